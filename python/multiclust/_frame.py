@@ -1,0 +1,151 @@
+"""One view of arrays and of pandas, polars and pyarrow tables, without copying their numbers."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiclust._messages import listing
+from multiclust._types import TableLike
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table whose columns are fetched only when asked for."""
+
+    n_rows: int
+    names: tuple[str, ...]
+    #: False if the names are made up, so that columns are matched by position.
+    named: bool
+    #: Gives a column as a numeric NumPy array or a ``pyarrow.ChunkedArray``.
+    column: Callable[[int], Any]
+    #: The whole table, if it is one numeric array.
+    array: NDArray[Any] | None = None
+
+    def locate(self, wanted: Sequence[str], columns: Sequence[str]) -> list[int]:
+        """The positions of the wanted columns, for a model that was fitted on ``columns``."""
+        if not self.named and len(self.names) != len(columns):
+            raise ValueError(
+                f"the model takes an array of {len(columns)} columns ({listing(columns)}), "
+                f"but this one has {len(self.names)}"
+            )
+        names = self.names if self.named else columns
+        position = {name: index for index, name in enumerate(names)}
+        if absent := [name for name in wanted if name not in position]:
+            raise ValueError(
+                f"the table lacks {listing(absent)}: the model reads {listing(wanted, 30)}; "
+                f"the table has {listing(names, 30)}"
+            )
+        if len(position) < len(names):
+            check_distinct([name for name in names if name in set(wanted)])
+        return [position[name] for name in wanted]
+
+
+def check_distinct(names: Sequence[str], what: str = "column") -> None:
+    """Refuse repeated names."""
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"{what} names must differ, but {listing(repeated)} is repeated")
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    """The names of an array's columns."""
+    return tuple(f"x{index}" for index in range(count))
+
+
+def is_readable(dtype: object) -> bool:
+    """Whether the core reads NumPy values of this type in place."""
+    return isinstance(dtype, np.dtype) and dtype.char in "dflqiLQIhHbB?" and dtype.isnative
+
+
+def as_frame(table: TableLike) -> Frame:
+    """Wrap any supported table."""
+    if isinstance(table, Frame):
+        return table
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if pandas and isinstance(table, pandas.DataFrame):
+        labels = table.columns.tolist()
+        named = labels != list(range(len(labels)))
+        names = tuple(map(str, labels)) if named else default_names(len(labels))
+        unique = table.columns.is_unique
+        return Frame(
+            len(table), names, named, lambda j: as_column(table[labels[j]] if unique else table.iloc[:, j])
+        )
+    if polars and isinstance(table, polars.DataFrame):
+        return Frame(table.height, tuple(table.columns), True, lambda j: as_column(table.to_series(j)))
+    if isinstance(table, Mapping):
+        return _from_columns(tuple(map(str, table)), [as_column(values) for values in table.values()])
+    if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
+        import pyarrow as pa
+
+        table = table if isinstance(table, pa.Table) else pa.table(table)
+        return Frame(table.num_rows, tuple(table.column_names), True, table.column)
+    if hasattr(table, "tocsr"):
+        raise TypeError("sparse input is not supported here; pass a dense array, e.g. X.toarray()")
+    if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
+        raise TypeError(f"expected a table, not the path {table!r}; read it with multiclust.read_table")
+    return _from_array(table)
+
+
+def _from_columns(names: tuple[str, ...], columns: list[Any]) -> Frame:
+    lengths = {len(column) for column in columns}
+    if len(lengths) > 1:
+        raise ValueError(f"the columns differ in length: {listing(sorted(lengths))}")
+    return Frame(max(lengths, default=0), names, True, columns.__getitem__)
+
+
+def _from_array(table: TableLike) -> Frame:
+    array = np.asanyarray(table)
+    if array.dtype.names and array.ndim == 1:
+        return _from_columns(array.dtype.names, [as_column(array[name]) for name in array.dtype.names])
+    if array.ndim != 2:
+        raise ValueError(
+            f"expected a table or a 2-D array, not a {array.ndim}-D {type(table).__name__}. "
+            "Reshape your data: X.reshape(1, -1) is one row, and X.reshape(-1, 1) one column"
+        )
+    if array.dtype.kind in "US" and not isinstance(table, np.ndarray):
+        array = np.array(table, dtype=object)  # NumPy made text of the numbers beside the text
+    names = default_names(array.shape[1])
+    if array.dtype.kind in "fiubc":
+        numbers = _numbers(array)
+        return Frame(len(array), names, False, lambda j: numbers[:, j], numbers)
+    return Frame(len(array), names, False, lambda j: as_column(array[:, j]))
+
+
+def _numbers(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if isinstance(array, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(array), np.nan, array.data).astype(np.float64)
+    return np.asarray(array) if is_readable(array.dtype) else np.asarray(array, dtype=np.float64)
+
+
+def as_column(values: Any) -> Any:
+    """A sequence or series as a numeric NumPy array or a ``pyarrow.ChunkedArray``."""
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubc":
+        return _numbers(np.asanyarray(values))
+
+    import pyarrow as pa
+
+    if isinstance(values, pa.ChunkedArray):
+        return values
+    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
+        return pa.chunked_array(values)
+    try:
+        column = pa.array(values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        column = pa.array([_cell_text(value) for value in values], pa.string())
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def _cell_text(value: object) -> str | None:
+    """A cell of a column that mixes types."""
+    if isinstance(value, Mapping | list | set | tuple):
+        raise TypeError(f"a cell's argument must be a string or a number, not {type(value).__name__!r}")
+    is_gap = value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
+    return None if is_gap else str(value)

@@ -1,0 +1,249 @@
+"""The base class of every method."""
+
+import inspect
+import logging
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Annotated, Any, ClassVar, Self, cast, dataclass_transform
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from multiclust import _core
+from multiclust._frame import Frame, as_frame, check_distinct
+from multiclust._messages import listing
+from multiclust._runtime import running
+from multiclust._types import Indices, Labels, TableLike
+from multiclust.assignment import Assignment
+from multiclust.estimator.blas import serial_blas
+from multiclust.estimator.features import Features
+from multiclust.estimator.parameters import Bounds, check_value, hints_of
+from multiclust.estimator.prepare import Categories, Gaps, Scale, prepare
+from multiclust.estimator.roles import Role, assign_roles
+from multiclust.model import Cluster, Field, Measure, Model, View
+from multiclust.model.frozen import as_info
+
+logger = logging.getLogger("multiclust")
+
+_COMMON_PARAMETERS = """
+Other Parameters
+----------------
+scale : {"standard", "minmax", "robust", "rank"}, optional
+    Rescales each numeric column. The model keeps the scaling and takes raw rows.
+columns : list of str or int, optional
+    Use only these columns. By default all but ids, free text, dates, constants and empty ones.
+ignore : list of str or int, optional
+    Leave these columns out.
+categorical : list of str or int, optional
+    Treat these columns as categories, even if they hold numbers.
+missing : list of float or str, optional
+    Values that mean "missing". By default such codes are recognised; an empty list turns that off.
+random_state : int
+    The seed. One seed gives the same result at any number of threads.
+n_jobs : int, optional
+    Threads. By default all allowed cores.
+progress : bool
+    Show a progress bar during a long fit.
+
+Attributes
+----------
+model_ : Model
+assignment_ : Assignment
+    The memberships of the training rows.
+labels_ : int32 array of shape (n_rows,)
+    The labels in the first view.
+agreement_ : float
+    The share of training rows that the model labels as the method did.
+notes_ : list of str
+    What was left out or decided, and why.
+"""
+
+
+@dataclass(frozen=True)
+class Found:
+    """A method's result. Clusters name features or derived fields as their dims."""
+
+    views: Sequence[View]
+    #: The method's own memberships: a set of rows for each cluster, in order.
+    rows: _core.RowSets
+    measure: Measure
+    #: The fields that are not compared by plain absolute difference.
+    fields: Sequence[Field] = ()
+    #: True if the views only approximate the memberships; the agreement is then measured.
+    approximate: bool = False
+
+    @classmethod
+    def nothing(cls, n_rows: int) -> "Found":
+        """The result with no cluster."""
+        return cls([View((), "region")], _core.RowSets(n_rows, []), Measure())
+
+
+@dataclass_transform(eq_default=False)
+class _Declarative:
+    """Makes each subclass a dataclass, so that a parameter is written once: as an annotation."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n{_COMMON_PARAMETERS}"
+        dataclass(cls, eq=False, repr=False)
+
+
+class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn clusterer that takes real tables and gives a Model.
+
+    A method declares its parameters as annotated attributes and implements ``_fit``.
+    """
+
+    _gaps: ClassVar[Gaps] = "fill"
+    _categories: ClassVar[Categories] = "onehot"
+    #: Whether ``y`` is a known clustering, which then arrives as ``features.given``.
+    _takes_given: ClassVar[bool] = False
+    #: The scikit-learn checks that the method must fail, each with its reason.
+    _failed_checks: ClassVar[dict[str, str]] = {}
+
+    _: KW_ONLY
+    scale: Scale | None = None
+    columns: Sequence[str | int] | None = None
+    ignore: Sequence[str | int] | None = None
+    categorical: Sequence[str | int] | None = None
+    missing: Sequence[float | str] | None = None
+    random_state: Annotated[int, Bounds(0, 2**63)] | np.random.RandomState | None = 0
+    n_jobs: int | None = None
+    progress: bool = False
+
+    def _fit(self, features: Features) -> Found:
+        """Run the method on one or more rows and features. It may set attributes such as ``eps_``."""
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        for name, hint in hints_of(cast(type, type(self))).items():
+            check_value(name, hint, getattr(self, name))
+
+    def _seed(self) -> int:
+        """``random_state`` as a number."""
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        return int(
+            np.random.default_rng().integers(2**63) if self.random_state is None else self.random_state
+        )
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the clusters of an array, or of a pandas, polars or pyarrow table."""
+        self._check_parameters()
+        frame = as_frame(X)
+        _check_shape(frame)
+        with running(self.n_jobs, type(self).__name__ if self.progress else None), serial_blas():
+            ignore, categorical = ([] if v is None else list(v) for v in (self.ignore, self.categorical))
+            roles, notes = assign_roles(frame, self.columns, ignore, categorical, self.missing)
+            features = prepare(frame, roles, self.scale, self._gaps, self._categories)
+            features.notes.extend([*_left_out(roles), *notes])
+            if self._takes_given and y is not None:
+                features = replace(features, given=_as_given(y, frame))
+            self._adopt(self._fit_known_rows(features, roles), features, frame)
+        for note in self.notes_:
+            logger.info(note)
+        return self
+
+    def _fit_known_rows(self, features: Features, roles: Sequence[Role]) -> Found:
+        if not features.n_features:
+            features.notes.append("No column is left to cluster on.")
+            return Found.nothing(features.n_rows)
+        if self._gaps == "keep" or not all(role.has_gaps for role in roles if not role.left_out):
+            return self._fit(features)
+        # Only a row with nothing known still has gaps here, and it is in no cluster.
+        kept: Indices = np.flatnonzero(~np.isnan(features.table.select([0]).gather()))
+        found = self._fit(features if len(kept) == features.n_rows else features.take(kept))
+        return replace(found, rows=found.rows.renumber(kept, features.n_rows))
+
+    def _adopt(self, found: Found, features: Features, frame: Frame) -> None:
+        """Set the fitted attributes."""
+        self.notes_ = list(dict.fromkeys(features.notes))
+        info = {"method": type(self).__name__, "parameters": self._settings(), "n_rows": frame.n_rows}
+        model = _build_model(found, features, {**info, "agreement": 1.0, "notes": self.notes_})
+        self.assignment_ = model._assignment(found.rows)
+        self.agreement_ = 1.0
+        if found.approximate:
+            self.agreement_ = float((model.labels(frame) == self.assignment_.labels).all(axis=1).mean())
+            model = model._with(info=as_info({**model.info, "agreement": self.agreement_}))
+        self.model_ = model
+        self.labels_ = self.assignment_._view_labels(0)
+        self.n_features_in_ = len(frame.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if frame.named:
+            self.feature_names_in_ = np.array(frame.names, dtype=object)
+
+    def _settings(self) -> dict[str, Any]:
+        """The parameters that shaped the result, with those chosen from the data filled in."""
+        given = self.get_params(deep=False).items()
+        values = {name: getattr(self, f"{name}_", None) if value is None else value for name, value in given}
+        return {k: v for k, v in values.items() if v is not None and k not in ("n_jobs", "progress")}
+
+    def predict(self, X: TableLike) -> Labels:
+        """Each row's label in the first view; ``model_.labels`` gives all views."""
+        check_is_fitted(self, "model_")
+        frame = as_frame(X)
+        if not frame.named and len(frame.names) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(frame.names)} features, but {type(self).__name__} "
+                f"is expecting {self.n_features_in_} features as input"
+            )
+        return np.ascontiguousarray(self.model_.labels(frame, n_jobs=self.n_jobs)[:, 0])
+
+    def fit_predict(self, X: TableLike, y: Any = None) -> Labels:
+        """Fit, and return ``labels_``."""
+        return self.fit(X, y).labels_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _check_shape(frame: Frame) -> None:
+    shape = (frame.n_rows, len(frame.names))
+    if 0 in shape:
+        what = "feature(s)" if frame.n_rows else "sample(s)"
+        raise ValueError(f"the table is empty: 0 {what} (shape={shape}) while a minimum of 1 is required.")
+    check_distinct(frame.names)
+
+
+def _left_out(roles: Sequence[Role]) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    for role in roles:
+        if role.left_out and role.left_out != "not chosen":
+            reasons.setdefault(role.left_out, []).append(role.input.name)
+    return [f"Left out ({reason}): {listing(names)}." for reason, names in reasons.items()]
+
+
+def _as_given(y: Any, frame: Frame) -> Assignment:
+    """Known clusterings in any form: labels, label columns, an Assignment or a Model."""
+    given = (
+        y.assign(frame)
+        if isinstance(y, Model)
+        else y
+        if isinstance(y, Assignment)
+        else Assignment.from_labels(y)
+    )
+    if given.n_rows != frame.n_rows:
+        raise ValueError(f"the given clustering has {given.n_rows} rows, but the table has {frame.n_rows}")
+    return given
+
+
+def _build_model(found: Found, features: Features, info: dict[str, Any]) -> Model:
+    schema, sizes = features.schema, iter(found.rows.sizes())
+    views = found.views or [View((), "region")]
+    fields = schema.fields(views, found.fields)
+    derived = schema.needed(field.name for field in fields)
+    # A filled field looks at every column to see if the row is blank, but is about one.
+    declare = any(field.dtype == "boolean" for field in derived)
+
+    def finished(cluster: Cluster) -> Cluster:
+        columns = cluster.columns
+        if columns is None and declare:
+            sources = frozenset().union(*(schema.sources[dim] for dim in cluster.dims))
+            columns = tuple(schema.inputs[index].name for index in sorted(sources))
+        return cluster._with(size=next(sizes), columns=columns)
+
+    views = [view._with(clusters=tuple(map(finished, view.clusters))) for view in views]
+    return Model(views, schema.inputs, found.measure, derived=derived, fields=fields, info=info)

@@ -1,0 +1,162 @@
+"""The numeric table that a method works on, and the derived fields that it adds to the model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from multiclust import _core
+from multiclust._types import Floats
+from multiclust.assignment import Assignment
+from multiclust.model import (
+    Apply,
+    Constant,
+    Derived,
+    Expression,
+    Field,
+    Input,
+    Linear,
+    Measure,
+    Model,
+    Ref,
+    View,
+)
+from multiclust.model.expressions import needed_for, references
+from multiclust.model.inputs import DataType, Value
+from multiclust.model.pipeline import Pipeline
+
+
+class Schema:
+    """The inputs and derived fields of one fit. The model keeps those that its clusters need."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self.inputs = tuple(inputs)
+        self.derived: dict[str, Derived] = {}
+        #: For every name, in order, the positions of the columns that it speaks of.
+        self.sources = {column.name: frozenset([index]) for index, column in enumerate(inputs)}
+        self._taken: dict[str, int] = {}
+
+    def add(self, name: str, expression: Expression, dtype: DataType = "double") -> str:
+        """Define a field under this name or, if that is taken, a numbered one."""
+        stem = name
+        while name in self.sources:
+            self._taken[stem] = self._taken.get(stem, 1) + 1
+            name = f"{stem} {self._taken[stem]}"
+        self.derived[name] = Derived(name, expression, dtype)
+        self.sources[name] = frozenset().union(*(self.sources[used] for used in references(expression)))
+        return name
+
+    def needed(self, names: Iterable[str], leaves: Sequence[str] = ()) -> list[Derived]:
+        """The derived fields behind these names, in order, down to ``leaves``."""
+        needed = needed_for(names, self.derived, leaves).difference(leaves)
+        return [derived for name, derived in self.derived.items() if name in needed]
+
+    def fields(self, views: Iterable[View], special: Iterable[Field] = ()) -> list[Field]:
+        """The fields that the clusters name, in the order of their definition."""
+        used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
+        given = {one.name: one for one in special}
+        return [given.get(name) or Field(name) for name in self.sources if name in used]
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns in use, as numbers: coded, filled and scaled as the estimator asked.
+
+    Feature j is the model's field ``names[j]``, with the very bits that the scorer computes for
+    it. The scorer adds a cluster's terms in the order in which their fields were defined, which
+    for the features of a fit is their order here.
+    """
+
+    schema: Schema
+    names: tuple[str, ...]
+    #: The values, for the core. Columns that need no change are the caller's own buffers.
+    table: _core.Table
+    #: For each feature that holds category codes 0, 1, ..., the categories; else None.
+    categories: tuple[tuple[Value, ...] | None, ...]
+    #: The known clustering of these rows, for a method that takes one.
+    given: Assignment | None = None
+    #: What the user should be told about the fit. A method appends to it.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows
+
+    @property
+    def n_features(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def summary(self) -> list[tuple[int, float, float, bool]]:
+        """Per feature: the count of known values, the least, the greatest, and whether all are whole."""
+        return self.table.summarize()
+
+    def matrix(self, rows: ArrayLike | None = None) -> Floats:
+        """A C-ordered copy of some rows; by default all."""
+        return self.table.gather(None if rows is None else np.asarray(rows, np.uint32))
+
+    def dims(self, positions: Iterable[int]) -> list[str]:
+        """The names of some features, as a cluster's ``dims``."""
+        return [self.names[position] for position in positions]
+
+    def columns(self, positions: Iterable[int]) -> list[str]:
+        """The table's columns behind some features, as a cluster's declared ``columns``."""
+        sources = frozenset().union(*(self.schema.sources[name] for name in self.dims(positions)))
+        return [self.schema.inputs[index].name for index in sorted(sources)]
+
+    def select(self, positions: Sequence[int]) -> "Features":
+        """Some of the features, without a copy."""
+        categories = tuple(self.categories[position] for position in positions)
+        return replace(
+            self, names=tuple(self.dims(positions)), table=self.table.select(positions), categories=categories
+        )
+
+    def take(self, rows: ArrayLike) -> "Features":
+        """A copy of some distinct rows."""
+        given = None if self.given is None else self.given.take(rows)
+        return replace(self, table=_core.Table(self.matrix(rows)), given=given)
+
+    def add(self, name: str, expression: Expression) -> str:
+        """Define a derived field over features or earlier fields, and return its name."""
+        return self.schema.add(name, expression)
+
+    def add_linear(self, name: str, matrix: Floats, center: Floats | None = None) -> list[str]:
+        """Define ``matrix @ (x - center)``, a field for each row of the matrix.
+
+        Pass a center, such as the mean, to keep the digits of columns with a large offset.
+        """
+        inputs = list(self.names)
+        if center is not None:
+            shifts = zip(inputs, center.tolist(), strict=True)
+            inputs = [
+                self.add(f"{x} (centred)", Apply("-", [Ref(x), Constant(c)])) if c else x for x, c in shifts
+            ]
+        names = []
+        for index, weights in enumerate(np.atleast_2d(matrix), 1):
+            terms = np.flatnonzero(weights).tolist() or [0]
+            names.append(
+                self.add(f"{name} {index}", Linear([inputs[j] for j in terms], weights[terms].tolist()))
+            )
+        return names
+
+    def evaluate(self, names: Sequence[str]) -> "Features":
+        """The values of features and derived fields, as features of their own."""
+        pipeline = Pipeline(
+            [Input(name) for name in self.names], self.schema.needed(names, self.names), names
+        )
+        table = _core.Table(pipeline.evaluate(self._columns_for(pipeline), names))
+        return replace(self, names=tuple(names), table=table, categories=(None,) * len(names))
+
+    def score(self, views: Sequence[View], measure: Measure, fields: Iterable[Field] = ()) -> _core.RowSets:
+        """The rows that the scorer puts in each cluster of these views."""
+        ordered = self.schema.fields(views, fields)
+        derived = self.schema.needed([one.name for one in ordered], self.names)
+        plain = [view._with(clusters=tuple(c._with(columns=None) for c in view.clusters)) for view in views]
+        scoring = Model(plain, self.names, measure, derived=derived, fields=ordered)._scoring
+        return scoring.scorer.assign(self._columns_for(scoring.pipeline))[0]
+
+    def _columns_for(self, pipeline: Pipeline) -> _core.Table:
+        position = {name: index for index, name in enumerate(self.names)}
+        return self.table.select([position[name] for name in pipeline.reads])

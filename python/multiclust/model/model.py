@@ -1,0 +1,199 @@
+"""The Model: what every method returns, every file holds, and the scorer applies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from multiclust import _core
+from multiclust._frame import check_distinct
+from multiclust._messages import listing
+from multiclust._runtime import running
+from multiclust._types import Floats, Labels, TableLike
+from multiclust.assignment import Assignment, Group
+from multiclust.model.clusters import Cluster, View
+from multiclust.model.expressions import Derived, in_order, references
+from multiclust.model.frozen import NO_INFO, Part, as_info
+from multiclust.model.inputs import Input
+from multiclust.model.measure import Field, Measure, MeasureName
+from multiclust.model.scoring import Scoring
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Model(Part):
+    """Views of clusters over the columns of a table. Immutable, picklable and thread-safe.
+
+    Parameters
+    ----------
+    views : sequence of View
+        None at all is one empty view.
+    inputs : sequence of str or Input
+        Every column of the table, in order. A name alone is a numeric column.
+    measure : Measure or str
+    derived : sequence of Derived
+        Fields computed from the columns, such as scaled values, bins or rotations.
+    fields : sequence of str or Field, optional
+        What centres are compared on, and how. By default the columns and derived fields that
+        some cluster names, compared by absolute difference. Scores add up in this order.
+    info : mapping, optional
+        Descriptive data, such as the method and its parameters, saved with the model.
+
+    Examples
+    --------
+    >>> young, old = Cluster(["age"], [25]), Cluster(["age"], [60])
+    >>> Model([View([young, old])], ["age", "income"]).labels([[30, 1200], [70, 900]]).tolist()
+    [[0], [1]]
+    """
+
+    views: tuple[View, ...]
+    inputs: tuple[Input, ...]
+    measure: Measure
+    derived: tuple[Derived, ...]
+    fields: tuple[Field, ...]
+    info: Mapping[str, Any]
+
+    def __init__(
+        self,
+        views: Sequence[View],
+        inputs: Sequence[str | Input],
+        measure: Measure | MeasureName = "squaredEuclidean",
+        *,
+        derived: Sequence[Derived] = (),
+        fields: Sequence[str | Field] | None = None,
+        info: Mapping[str, Any] = NO_INFO,
+    ) -> None:
+        self._set(
+            inputs=tuple(column if isinstance(column, Input) else Input(str(column)) for column in inputs),
+            measure=measure if isinstance(measure, Measure) else Measure(measure),
+            info=as_info(info),
+        )
+        check_distinct([*self.columns, *(field.name for field in derived)], "column and derived field")
+        self._set(derived=in_order(derived, self.columns))
+        given = None if fields is None else [f if isinstance(f, Field) else Field(f) for f in fields]
+        names = self.columns if given is None else [field.name for field in given]
+        views = [_with_named_dims(view, names) for view in views] or [View((), "region")]
+        used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
+        self._set(
+            fields=tuple([Field(name) for name in self._sources if name in used] if given is None else given)
+        )
+        check_distinct([field.name for field in self.fields], "field")
+        places = {field.name: (place, field) for place, field in enumerate(self.fields)}
+        if unknown := sorted((used - places.keys()) | (places.keys() - self._sources.keys())):
+            raise ValueError(
+                f"{listing(unknown)} is not among the model's fields or columns ({listing(self._sources)})"
+            )
+        self._set(views=tuple(self._settled(view, index, places) for index, view in enumerate(views)))
+        check_distinct([view.name for view in self.views], "view")
+        if unknown := sorted({name for c in self.clusters for name in c.columns or ()} - set(self.columns)):
+            raise ValueError(f"a cluster declares {listing(unknown)}, which is not among the model's columns")
+        self._scoring  # noqa: B018  (compiling is the last check)
+
+    def _settled(self, view: View, index: int, places: Mapping[str, tuple[int, Field]]) -> View:
+        clusters = tuple(c._settled(label, places, self.measure) for label, c in enumerate(view.clusters))
+        return view._with(clusters=clusters, name=view.name or f"view_{index + 1}")
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Every column of the training table, in order."""
+        return tuple(column.name for column in self.inputs)
+
+    @cached_property
+    def clusters(self) -> tuple[Cluster, ...]:
+        """The clusters of all views, in order."""
+        return tuple(cluster for view in self.views for cluster in view.clusters)
+
+    @property
+    def required_columns(self) -> tuple[str, ...]:
+        """The columns that a frame needs in order to be scored."""
+        return tuple(self._scoring.pipeline.reads)
+
+    @cached_property
+    def _sources(self) -> dict[str, frozenset[int]]:
+        sources = {name: frozenset([index]) for index, name in enumerate(self.columns)}
+        for field in self.derived:
+            sources[field.name] = frozenset().union(*(sources[name] for name in references(field.expression)))
+        return sources
+
+    def sources(self, field: str) -> frozenset[int]:
+        """The positions of the columns that a field depends on."""
+        return self._sources[field]
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        return Scoring(self)
+
+    @cached_property
+    def _groups(self) -> dict[str, list[Group]]:
+        def group(cluster: Cluster) -> Group:
+            names = cluster.dims if cluster.columns is None else cluster.columns
+            return Group(cluster.name, tuple(sorted(frozenset().union(*map(self.sources, names)))))
+
+        return {view.name: [group(cluster) for cluster in view.clusters] for view in self.views}
+
+    def _assignment(self, rows: _core.RowSets) -> Assignment:
+        """The Assignment in which this model's clusters have these rows."""
+        return Assignment(rows, self._groups, self.columns)
+
+    def _score(
+        self, method: Callable[[_core.Table], tuple[T, dict[int, int]]], X: TableLike, n_jobs: int | None
+    ) -> T:
+        table = self._scoring.pipeline.table(X)
+        if n_jobs is None:
+            result, invalid = method(table)
+        else:
+            with running(n_jobs):
+                result, invalid = method(table)
+        if invalid:
+            self._scoring.warn(invalid)
+        return result
+
+    def labels(self, X: TableLike, *, n_jobs: int | None = None) -> Labels:
+        """Each row's cluster in each view.
+
+        Parameters
+        ----------
+        X : array or table
+            An array has exactly ``columns``. A pandas, polars or pyarrow table is matched by
+            name and needs only ``required_columns``.
+        n_jobs : int, optional
+            Threads; by default all allowed cores.
+
+        Returns
+        -------
+        int32 array of shape (n_rows, n_views)
+            The position in the view of the nearest cluster ("best"), or of the first that holds
+            the row ("region"); -1 for no cluster.
+        """
+        return self._score(self._scoring.scorer.labels, X, n_jobs)
+
+    def assign(self, X: TableLike, *, n_jobs: int | None = None) -> Assignment:
+        """Every membership of every row. The arguments are those of `labels`."""
+        return self._assignment(self._score(self._scoring.scorer.assign, X, n_jobs))
+
+    def distances(self, X: TableLike, *, n_jobs: int | None = None) -> Floats:
+        """The distance, or similarity, to each cluster's best centre; NaN where it is undefined.
+
+        The result has shape (n_rows, n_clusters). The arguments are those of `labels`.
+        """
+        return self._score(self._scoring.scorer.distances, X, n_jobs)
+
+    def __hash__(self) -> int:
+        return hash((self.columns, self.measure, len(self.clusters)))
+
+
+def _with_named_dims(view: View, names: Sequence[str]) -> View:
+    if not isinstance(view, View):
+        raise TypeError(f"a model holds View objects, not {type(view).__name__}")
+
+    def name_of(dim: Any) -> str:
+        if not isinstance(dim, str) and dim not in range(len(names)):
+            raise ValueError(f"dim {dim!r} is neither a name nor a position among {listing(names)}")
+        return str(dim) if isinstance(dim, str) else names[dim]
+
+    def named(cluster: Cluster) -> Cluster:
+        dims = tuple(map(name_of, cluster.dims))
+        return cluster if dims == cluster.dims else Cluster(**{**cluster._arguments(), "dims": dims})
+
+    return view._with(clusters=tuple(map(named, view.clusters)))

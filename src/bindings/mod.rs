@@ -1,0 +1,36 @@
+//! The Python face of the core. Nothing outside this folder imports pyo3 or numpy.
+
+mod rowsets;
+mod run;
+mod scorer;
+mod table;
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::Error;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{
+        rowsets::RowSets,
+        run::{allowed_threads, check_memory, configure},
+        scorer::{PyProgram, PyScorer},
+        table::PyTable,
+    };
+
+    #[pymodule_export]
+    const INVALID: f64 = crate::model::ops::INVALID;
+    #[pymodule_export]
+    const OPTIMIZED: bool = !cfg!(debug_assertions);
+}

@@ -1,0 +1,146 @@
+//! Borrows NumPy buffers as a `Table`.
+
+use std::sync::Arc;
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyUntypedArray};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use super::run::run_sized;
+use crate::ensure;
+use crate::table::{Chunk, Kind, Rows, Table};
+
+type Array<'py> = Bound<'py, PyUntypedArray>;
+/// Values, validity bits with their offset, and a dictionary.
+type ChunkParts<'py> =
+    (Array<'py>, Option<(PyReadonlyArray1<'py, u8>, usize)>, Option<PyReadonlyArray1<'py, f64>>);
+
+fn kind_of(array: &Array) -> PyResult<Kind> {
+    let dtype = array.dtype();
+    Ok(match (dtype.kind(), dtype.itemsize(), dtype.is_native_byteorder().unwrap_or(true)) {
+        (b'f', 8, true) => Kind::F64,
+        (b'f', 4, true) => Kind::F32,
+        (b'i', 8, true) => Kind::I64,
+        (b'i', 4, true) => Kind::I32,
+        (b'i', 2, true) => Kind::I16,
+        (b'i', 1, _) => Kind::I8,
+        (b'u', 8, true) => Kind::U64,
+        (b'u', 4, true) => Kind::U32,
+        (b'u', 2, true) => Kind::U16,
+        (b'u' | b'b', 1, _) => Kind::U8,
+        _ => return Err(PyTypeError::new_err(format!("cannot read an array of type {dtype}"))),
+    })
+}
+
+fn data_of(array: &Array) -> *const u8 {
+    // SAFETY: the object is a live NumPy array.
+    unsafe { (*array.as_array_ptr()).fields.data.cast() }
+}
+
+/// Hands a vector to NumPy as a matrix, without a copy.
+pub fn matrix<T: numpy::Element>(
+    py: Python<'_>,
+    values: Vec<T>,
+    shape: [usize; 2],
+) -> PyResult<Bound<'_, PyArray2<T>>> {
+    PyArray1::from_vec(py, values).reshape(shape)
+}
+
+#[pyclass(frozen, name = "Table", module = "multiclust._core")]
+pub struct PyTable(pub Table);
+
+#[pymethods]
+impl PyTable {
+    /// Some columns of a 2-D array; by default all.
+    #[new]
+    #[pyo3(signature = (array, columns = None))]
+    pub fn new(array: Array, columns: Option<Vec<usize>>) -> PyResult<Self> {
+        ensure!(array.ndim() == 2, "expected a 2-D array, not {} dimensions", array.ndim());
+        let (kind, data, shape, strides) =
+            (kind_of(&array)?, data_of(&array), array.shape(), array.strides());
+        let columns = columns.unwrap_or_else(|| (0..shape[1]).collect());
+        ensure!(columns.iter().all(|&column| column < shape[1]), "the array has only {} columns", shape[1]);
+        let chunk = |&column: &usize| {
+            vec![Chunk::new(data.wrapping_offset(column as isize * strides[1]), shape[0], strides[0], kind)]
+        };
+        let (n_rows, chunks) = (shape[0], columns.iter().map(chunk).collect());
+        // SAFETY: the chunks follow the array's own shape and strides, and the table keeps the array.
+        Ok(Self(unsafe { Table::borrowed(n_rows, chunks, Arc::new(array.unbind())) }?))
+    }
+
+    #[staticmethod]
+    fn from_chunks(n_rows: usize, columns: Vec<Vec<ChunkParts>>) -> PyResult<Self> {
+        let mut owners: Vec<Py<PyAny>> = Vec::new();
+        let mut borrow = |(values, validity, dictionary): ChunkParts| -> PyResult<Chunk> {
+            ensure!(values.ndim() == 1, "a column must be a 1-D array");
+            let mut chunk =
+                Chunk::new(data_of(&values), values.len(), values.strides()[0], kind_of(&values)?);
+            if let Some((bits, offset)) = validity {
+                ensure!(
+                    offset.saturating_add(chunk.len) <= bits.len() * 8,
+                    "a column's validity bits are too few"
+                );
+                chunk.validity = Some((bits.as_slice()?.as_ptr(), offset));
+                owners.push(bits.as_any().clone().unbind());
+            }
+            chunk.dictionary = dictionary.map(|values| values.as_array().iter().copied().collect());
+            owners.push(values.into_any().unbind());
+            Ok(chunk)
+        };
+        let columns = columns
+            .into_iter()
+            .map(|parts| parts.into_iter().map(&mut borrow).collect())
+            .collect::<PyResult<_>>()?;
+        // SAFETY: each chunk follows its array's length and stride, and the table keeps the arrays.
+        Ok(Self(unsafe { Table::borrowed(n_rows, columns, Arc::new(owners)) }?))
+    }
+
+    #[getter]
+    fn n_rows(&self) -> usize {
+        self.0.n_rows()
+    }
+
+    #[getter]
+    fn n_columns(&self) -> usize {
+        self.0.n_columns()
+    }
+
+    fn select(&self, columns: Vec<usize>) -> PyResult<Self> {
+        Ok(Self(self.0.select(&columns)?))
+    }
+
+    /// These columns, then those of the other table.
+    fn beside(&self, other: &Self) -> PyResult<Self> {
+        Ok(Self(self.0.beside(&other.0)?))
+    }
+
+    /// A C-ordered f64 copy of some rows; by default all.
+    #[pyo3(signature = (rows = None))]
+    fn gather<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Option<PyReadonlyArray1<'py, u32>>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (n_rows, width) = (self.0.n_rows(), self.0.n_columns());
+        let picked = rows.map(|rows| rows.as_array().to_vec());
+        ensure!(
+            picked.iter().flatten().all(|&row| (row as usize) < n_rows),
+            "the table has only {n_rows} rows"
+        );
+        let rows = picked.as_deref().map_or(Rows::Span(0..n_rows), Rows::Picked);
+        crate::job::check_memory(
+            8.0 * rows.len() as f64 * width as f64,
+            "a copy of the table",
+            "fit a sample of the rows",
+        )?;
+        let values = py.detach(|| self.0.gather(&(0..width).collect::<Vec<_>>(), &rows));
+        matrix(py, values, [rows.len(), width])
+    }
+
+    /// Per column: the count of known values, their least and greatest, and whether all are whole.
+    fn summarize(&self, py: Python<'_>) -> PyResult<Vec<(usize, f64, f64, bool)>> {
+        let found = run_sized(py, 8 * self.0.n_rows() * self.0.n_columns(), |job| self.0.summarize(job))?;
+        Ok(found.iter().map(|column| (column.known, column.min, column.max, column.whole)).collect())
+    }
+}

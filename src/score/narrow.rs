@@ -1,0 +1,179 @@
+//! Turns rows into the filter's input: shifted, scaled f32 values, a strip per field.
+
+use crate::model::tile::Lane;
+use crate::table::{Chunk, Kind, Lookahead, Table};
+
+/// Rows that the filter takes at once.
+pub const PANEL: usize = 64;
+
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct Strip(pub [f32; PANEL]);
+pub type Panel = [Strip];
+
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub shift: f64,
+    pub scale: f64,
+}
+
+impl Axis {
+    #[inline(always)]
+    pub fn apply(&self, value: f64) -> f64 {
+        (value - self.shift) * self.scale
+    }
+}
+
+/// One panel's rows of a lane, starting at `first`.
+#[inline(always)]
+pub fn from_lane(lane: &Lane, first: usize, axis: Axis, strip: &mut Strip) {
+    for (out, &x) in strip.0.iter_mut().zip(&lane.0[first..first + PANEL]) {
+        *out = axis.apply(x) as f32;
+    }
+}
+
+/// Reads float columns straight from the table's buffers, skipping the tile.
+pub struct Direct<'a> {
+    chunks: Vec<&'a Chunk>,
+    axes: &'a [Axis],
+    /// Slots where four columns start that lie side by side in each row.
+    quads: Vec<usize>,
+    /// The slots in no such group.
+    singles: Vec<usize>,
+}
+
+impl<'a> Direct<'a> {
+    pub fn plan(table: &'a Table, columns: &[usize], axes: &'a [Axis]) -> Option<Self> {
+        let float =
+            |&column: &usize| table.plain(column).filter(|chunk| matches!(chunk.kind, Kind::F64 | Kind::F32));
+        let chunks: Vec<&Chunk> = columns.iter().map(float).collect::<Option<_>>()?;
+        let adjacent = |a: &&Chunk, b: &&Chunk| {
+            (a.kind, a.stride) == (b.kind, b.stride) && a.data.wrapping_add(a.kind.size()) == b.data
+        };
+        let (mut quads, mut singles, mut start) = (Vec::new(), Vec::new(), 0);
+        for run in chunks.chunk_by(adjacent) {
+            let end = start + run.len();
+            if run.len() >= 4 && transpose::is_available() {
+                quads.extend((start..end).step_by(4).map(|slot| slot.min(end - 4)));
+            } else {
+                singles.extend(start..end);
+            }
+            start = end;
+        }
+        Some(Self { chunks, axes, quads, singles })
+    }
+
+    /// Fills the panel from `PANEL` rows starting at `first`.
+    pub fn fill(&self, first: usize, ahead: &mut Lookahead, panel: &mut Panel) {
+        assert!(first + PANEL <= self.chunks[0].len);
+        for &slot in &self.quads {
+            // SAFETY: `plan` checked the CPU and that the four columns are adjacent floats;
+            // the rows exist by the assertion.
+            unsafe {
+                transpose::quad(
+                    self.chunks[slot],
+                    first,
+                    ahead,
+                    &self.axes[slot..slot + 4],
+                    &mut panel[slot..slot + 4],
+                )
+            };
+        }
+        crate::vectorized!(for &slot in &self.singles {
+            let (chunk, axis, strip) = (self.chunks[slot], self.axes[slot], &mut panel[slot]);
+            let data = chunk.address(first);
+            ahead.step();
+            ahead.step();
+            // SAFETY: the rows exist by the assertion, and hold floats of this kind and stride.
+            unsafe {
+                match (chunk.kind, chunk.stride) {
+                    (Kind::F64, 8) => single::<f64>(data, 8, axis, strip),
+                    (Kind::F64, stride) => single::<f64>(data, stride, axis, strip),
+                    (_, 4) => single::<f32>(data, 4, axis, strip),
+                    (_, stride) => single::<f32>(data, stride, axis, strip),
+                }
+            }
+        });
+    }
+}
+
+/// # Safety
+/// `PANEL` values of type `T`, `stride` bytes apart, must be readable from `data` on.
+#[inline(always)]
+unsafe fn single<T: Into<f64>>(data: *const u8, stride: isize, axis: Axis, strip: &mut Strip) {
+    for (row, out) in strip.0.iter_mut().enumerate() {
+        // SAFETY: by the caller's promise.
+        *out = axis.apply(unsafe { data.offset(row as isize * stride).cast::<T>().read_unaligned() }.into())
+            as f32;
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod transpose {
+    use std::arch::x86_64::*;
+
+    use super::{Axis, Chunk, Kind, Lookahead, PANEL, Strip};
+
+    pub fn is_available() -> bool {
+        is_x86_feature_detected!("avx2")
+    }
+
+    /// Narrows four adjacent columns, eight rows at a time.
+    ///
+    /// # Safety
+    /// The CPU must have AVX2, and four floats must be readable at each of the panel's rows.
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn quad(
+        chunk: &Chunk,
+        first: usize,
+        ahead: &mut Lookahead,
+        axes: &[Axis],
+        strips: &mut [Strip],
+    ) {
+        let (data, stride) = (chunk.address(first), chunk.stride);
+        let at = |row: usize| data.wrapping_offset(row as isize * stride);
+        if chunk.kind == Kind::F64 {
+            // SAFETY: by the caller's promise.
+            turn(ahead, axes, strips, |row| unsafe { _mm256_loadu_pd(at(row).cast()) });
+        } else {
+            // SAFETY: by the caller's promise.
+            turn(ahead, axes, strips, |row| _mm256_cvtps_pd(unsafe { _mm_loadu_ps(at(row).cast()) }));
+        }
+    }
+
+    #[target_feature(enable = "avx2")]
+    fn turn(ahead: &mut Lookahead, axes: &[Axis], strips: &mut [Strip], load: impl Fn(usize) -> __m256d) {
+        let shift = _mm256_setr_pd(axes[0].shift, axes[1].shift, axes[2].shift, axes[3].shift);
+        let scale = |i: usize| _mm256_set1_ps(axes[i].scale as f32);
+        let scale = [scale(0), scale(1), scale(2), scale(3)];
+        for group in 0..PANEL / 8 {
+            ahead.step();
+            let row = |i: usize| _mm256_cvtpd_ps(_mm256_sub_pd(load(group * 8 + i), shift));
+            let pair = |i: usize| _mm256_set_m128(row(i + 4), row(i));
+            let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
+            let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+            let columns = [
+                _mm256_shuffle_ps::<0x44>(ab_low, cd_low),
+                _mm256_shuffle_ps::<0xEE>(ab_low, cd_low),
+                _mm256_shuffle_ps::<0x44>(ab_high, cd_high),
+                _mm256_shuffle_ps::<0xEE>(ab_high, cd_high),
+            ];
+            for i in 0..4 {
+                strips[i].0.as_chunks_mut::<8>().0[group] =
+                    bytemuck::cast(_mm256_mul_ps(columns[i], scale[i]));
+            }
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+mod transpose {
+    use super::{Axis, Chunk, Lookahead, Strip};
+
+    pub fn is_available() -> bool {
+        false
+    }
+
+    pub unsafe fn quad(_: &Chunk, _: usize, _: &mut Lookahead, _: &[Axis], _: &mut [Strip]) {}
+}

@@ -1,0 +1,125 @@
+//! One strided buffer of a column: NumPy's layout, plus Arrow's validity bits and dictionaries.
+
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    F64,
+    F32,
+    I64,
+    I32,
+    I16,
+    I8,
+    U64,
+    U32,
+    U16,
+    U8,
+}
+
+/// Runs `$body` with `$t` as the Rust type of a `Kind`.
+macro_rules! with_type {
+    ($kind:expr, $t:ident, $body:expr) => {
+        with_type!($kind, $t, $body; F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8)
+    };
+    ($kind:expr, $t:ident, $body:expr; $($name:ident $type:ty),+) => {
+        match $kind {
+            $(Kind::$name => {
+                type $t = $type;
+                $body
+            })+
+        }
+    };
+}
+
+impl Kind {
+    pub fn size(self) -> usize {
+        with_type!(self, T, size_of::<T>())
+    }
+}
+
+#[derive(Clone)]
+pub struct Chunk {
+    pub data: *const u8,
+    pub len: usize,
+    /// Bytes from one row to the next.
+    pub stride: isize,
+    pub kind: Kind,
+    /// A bitmap and the position of this chunk's first bit. A clear bit is a gap.
+    pub validity: Option<(*const u8, usize)>,
+    /// If present, the buffer holds positions in this list.
+    pub dictionary: Option<Arc<[f64]>>,
+    /// The chunk's first row in its table.
+    pub(super) start: usize,
+}
+
+// SAFETY: the pointers are only read, and the table that holds a chunk keeps their targets alive.
+unsafe impl Send for Chunk {}
+// SAFETY: as above.
+unsafe impl Sync for Chunk {}
+
+impl Chunk {
+    pub fn new(data: *const u8, len: usize, stride: isize, kind: Kind) -> Self {
+        Self { data, len, stride, kind, validity: None, dictionary: None, start: 0 }
+    }
+
+    #[inline(always)]
+    pub fn address(&self, row: usize) -> *const u8 {
+        self.data.wrapping_offset(row as isize * self.stride)
+    }
+
+    pub(super) fn as_f64(&self) -> Option<&[f64]> {
+        let data = self.data.cast::<f64>();
+        let contiguous = self.kind == Kind::F64 && self.stride == 8 && data.is_aligned();
+        // SAFETY: the buffer holds `len` aligned f64 values with no padding.
+        contiguous.then(|| unsafe { std::slice::from_raw_parts(data, self.len) })
+    }
+
+    pub(super) fn read_span(&self, first: usize, out: &mut [f64]) {
+        assert!(first + out.len() <= self.len);
+        if self.stride == self.kind.size() as isize {
+            let data = self.address(first);
+            crate::vectorized!(with_type!(self.kind, T, {
+                for (i, value) in out.iter_mut().enumerate() {
+                    // SAFETY: row `first + i` is in the buffer, by the assertion.
+                    *value = unsafe { data.cast::<T>().add(i).read_unaligned() } as f64;
+                }
+            }));
+            self.decode(|i| first + i, out);
+        } else {
+            self.read_each(|i| first + i, out);
+        }
+    }
+
+    /// `rows` are numbered as in the table, and all lie in this chunk.
+    pub(super) fn read_picked(&self, rows: &[u32], out: &mut [f64]) {
+        self.read_each(|i| rows[i] as usize - self.start, out);
+    }
+
+    #[inline(always)]
+    fn read_each(&self, row: impl Fn(usize) -> usize, out: &mut [f64]) {
+        with_type!(self.kind, T, {
+            for (i, value) in out.iter_mut().enumerate() {
+                // SAFETY: both callers ask only for rows below `len`.
+                *value = unsafe { self.address(row(i)).cast::<T>().read_unaligned() } as f64;
+            }
+        });
+        self.decode(row, out);
+    }
+
+    #[inline(always)]
+    fn decode(&self, row: impl Fn(usize) -> usize, out: &mut [f64]) {
+        if let Some(dictionary) = &self.dictionary {
+            for value in out.iter_mut() {
+                *value = dictionary.get(*value as i32 as usize).copied().unwrap_or(f64::NAN);
+            }
+        }
+        if let Some((bits, offset)) = self.validity {
+            for (i, value) in out.iter_mut().enumerate() {
+                let bit = offset + row(i);
+                // SAFETY: the bitmap has a bit for each row of the chunk.
+                let known = unsafe { *bits.add(bit / 8) } >> (bit % 8) & 1 == 1;
+                *value = if known { *value } else { f64::NAN };
+            }
+        }
+    }
+}
