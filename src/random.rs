@@ -23,6 +23,6 @@ mod tests {
 
     #[test]
     fn streams_are_pinned_across_releases_of_rand() {
-        assert_eq!(sample_rows(&mut stream(1, 2), 1000, 4), [0, 0, 0, 0]);
+        assert_eq!(sample_rows(&mut stream(1, 2), 1000, 4), [47, 288, 352, 623]);
     }
 }

@@ -1,9 +1,19 @@
 //! The Python face of the core. Nothing outside this folder imports pyo3 or numpy.
 
+mod boxes;
+mod centers;
+mod density;
+mod discover;
+mod grid;
+mod metrics;
+mod neighbors;
+mod projected;
 mod rowsets;
 mod run;
 mod scorer;
+mod selection;
 mod table;
+mod xml;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
@@ -27,6 +37,14 @@ mod _core {
         run::{allowed_threads, check_memory, configure},
         scorer::{PyProgram, PyScorer},
         table::PyTable,
+    };
+
+    #[pymodule_export]
+    use super::{
+        boxes::module as boxes, centers::module as centers, density::module as density,
+        discover::module as discover, grid::module as grid, metrics::module as metrics,
+        neighbors::module as neighbors, projected::module as projected, selection::module as selection,
+        xml::module as xml,
     };
 
     #[pymodule_export]

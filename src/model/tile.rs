@@ -88,7 +88,7 @@ macro_rules! mask_operator {
             type Output = Self;
             #[inline(always)]
             fn $method(mut self, other: Self) -> Self {
-                for i in 0..TILE / 64 {
+                for i in 0..self.0.len() {
                     self.0[i] = $word(self.0[i], other.0[i]);
                 }
                 self
@@ -98,4 +98,9 @@ macro_rules! mask_operator {
 }
 mask_operator!(BitAnd, bitand, std::ops::BitAnd::bitand);
 mask_operator!(BitOr, bitor, std::ops::BitOr::bitor);
-mask_operator!(Sub, sub, |a: u64, b: u64| a & !b);
+mask_operator!(Sub, sub, without);
+
+#[inline(always)]
+fn without(a: u64, b: u64) -> u64 {
+    a & !b
+}

@@ -57,6 +57,7 @@ unsafe impl Send for Chunk {}
 // SAFETY: as above.
 unsafe impl Sync for Chunk {}
 
+#[allow(clippy::unnecessary_cast, reason = "the cast is written once for every type, f64 included")]
 impl Chunk {
     pub fn new(data: *const u8, len: usize, stride: isize, kind: Kind) -> Self {
         Self { data, len, stride, kind, validity: None, dictionary: None, start: 0 }

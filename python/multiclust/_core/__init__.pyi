@@ -4,6 +4,17 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from . import boxes as boxes
+from . import centers as centers
+from . import density as density
+from . import discover as discover
+from . import grid as grid
+from . import metrics as metrics
+from . import neighbors as neighbors
+from . import projected as projected
+from . import selection as selection
+from . import xml as xml
+
 INVALID: float
 OPTIMIZED: bool
 

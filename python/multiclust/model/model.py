@@ -179,6 +179,39 @@ class Model(Part):
         """
         return self._score(self._scoring.scorer.distances, X, n_jobs)
 
+    def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
+        """One ``SELECT`` over the table that adds a label column per view, named as the view.
+
+        Parameters
+        ----------
+        table : str or sequence of str
+            The table's name, or its parts, such as ``("schema", "table")``.
+        dialect : {"duckdb", "postgresql", "sqlite", "spark"}
+        """
+        from multiclust.export.sql import to_sql
+
+        return to_sql(self, table, dialect)
+
+    @staticmethod
+    def from_sklearn(estimator: Any) -> "Model":
+        """The model of a fitted KMeans, MiniBatchKMeans, GaussianMixture or DBSCAN.
+
+        It may be the last step of a Pipeline of scalers and PCA.
+        """
+        from multiclust.export.from_sklearn import from_sklearn
+
+        return from_sklearn(estimator)
+
+    def __repr__(self) -> str:
+        from multiclust.describe.summary import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from multiclust.describe.summary import as_html
+
+        return as_html(self)
+
     def __hash__(self) -> int:
         return hash((self.columns, self.measure, len(self.clusters)))
 

@@ -1,0 +1,3 @@
+"""Methods that place boxes freely."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Methods on ε-neighbourhoods."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Views and clusters with no parameters."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Methods on a grid of bins."""
+
+__all__: list[str] = []

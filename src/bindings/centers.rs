@@ -1,0 +1,6 @@
+//! `multiclust._core.centers`
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "centers")]
+pub mod module {}

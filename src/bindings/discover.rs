@@ -1,0 +1,6 @@
+//! `multiclust._core.discover`
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "discover")]
+pub mod module {}

@@ -1,0 +1,6 @@
+//! `multiclust._core.metrics`
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "metrics")]
+pub mod module {}

@@ -1,0 +1,1 @@
+//! k-means, weighted moments and mixture EM.

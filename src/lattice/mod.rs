@@ -1,0 +1,1 @@
+//! The apriori walk over units, with a pluggable test and a pluggable counter.

@@ -1,0 +1,1 @@
+//! Range and nearest queries in any subspace.

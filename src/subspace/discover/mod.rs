@@ -1,0 +1,1 @@
+//! Views and clusters with no parameters.

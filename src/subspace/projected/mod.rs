@@ -1,0 +1,1 @@
+//! Methods with a centre and a subspace per cluster.

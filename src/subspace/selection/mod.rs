@@ -1,0 +1,1 @@
+//! Methods that choose among, or merge, candidate clusters.

@@ -1,0 +1,1 @@
+//! XML in and out. It knows no PMML.
