@@ -2,6 +2,7 @@
 
 mod boxes;
 mod centers;
+mod correlation;
 mod density;
 mod discover;
 mod grid;
@@ -41,10 +42,10 @@ mod _core {
 
     #[pymodule_export]
     use super::{
-        boxes::module as boxes, centers::module as centers, density::module as density,
-        discover::module as discover, grid::module as grid, metrics::module as metrics,
-        neighbors::module as neighbors, projected::module as projected, selection::module as selection,
-        xml::module as xml,
+        boxes::module as boxes, centers::module as centers, correlation::module as correlation,
+        density::module as density, discover::module as discover, grid::module as grid,
+        metrics::module as metrics, neighbors::module as neighbors, projected::module as projected,
+        selection::module as selection, xml::module as xml,
     };
 
     #[pymodule_export]

@@ -1,6 +1,7 @@
 //! The methods, by family. Each is built on the engines beside this folder.
 
 pub mod boxes;
+pub mod correlation;
 pub mod density;
 pub mod discover;
 pub mod grid;

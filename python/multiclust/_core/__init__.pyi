@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from . import boxes as boxes
 from . import centers as centers
+from . import correlation as correlation
 from . import density as density
 from . import discover as discover
 from . import grid as grid

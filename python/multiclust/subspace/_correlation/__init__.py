@@ -1,0 +1,3 @@
+"""Density methods that judge each row's own neighbourhood, or each column alone."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+//! Density methods that judge each row's own neighbourhood, or each column alone.
