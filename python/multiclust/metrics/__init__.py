@@ -1,0 +1,25 @@
+"""Measures of a clustering against the truth, each as ``f(true, found)``.
+
+Either side is an Assignment, an array of labels, or a column of labels per view. A negative label
+is noise, and noise is no cluster. If either side does not know its clusters' columns, as labels
+do not, rows alone are compared. ``ce``, ``rnia`` and ``entropy`` are errors: 0 is best.
+"""
+
+from multiclust.metrics._classes import accuracy, entropy
+from multiclust.metrics._evaluate import evaluate
+from multiclust.metrics._subspace import ce, coverage, e4sc, f1, f1_precision, f1_recall, rnia
+from multiclust.metrics._truth import read_truth
+
+__all__ = [
+    "accuracy",
+    "ce",
+    "coverage",
+    "e4sc",
+    "entropy",
+    "evaluate",
+    "f1",
+    "f1_precision",
+    "f1_recall",
+    "read_truth",
+    "rnia",
+]
