@@ -23,7 +23,7 @@ def run(X, algorithm, flags="", labels=False):
         raise Unavailable("apt-get install elki")
     with tempfile.TemporaryDirectory() as folder:
         data, out, peak = (Path(folder, name) for name in ("X.csv", "out", "peak"))
-        np.savetxt(data, X, delimiter=",")
+        np.savetxt(data, X, "%.16g", ",")  # its parser fails on longer numbers
         handler = ["ResultWriter", "-out", out] if labels else ["DiscardResultHandler"]
         command = ["/usr/bin/time", "-f%M", "-o", peak] if Path("/usr/bin/time").exists() else []
         command += ["java", "-XX:+UseSerialGC", "-Xmx6g", "-cp", JAR]
@@ -32,6 +32,8 @@ def run(X, algorithm, flags="", labels=False):
         command += ["-algorithm", f"clustering.{algorithm}", *flags.split()]
         log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         times = re.findall(rf"(?:{algorithm}\.runtime|construction): (\d+) ms", log)
+        if not times:
+            raise RuntimeError(f"ELKI failed:\n{log}")
         megabytes = int(peak.read_text()) / 1000 if peak.exists() else None
         return Timed(sum(map(int, times)) / 1000, _labels(out, len(X)) if labels else None, megabytes)
 

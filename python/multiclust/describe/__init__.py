@@ -1,0 +1,1 @@
+"""Tells what a model says, in the user's column names and units."""
