@@ -6,6 +6,7 @@ A suite is a module in ``benches/suites`` whose ``cases(quick)`` yields ``harnes
 import argparse
 import os
 import pkgutil
+import warnings
 from importlib import import_module
 
 from benches import harness, suites
@@ -27,6 +28,7 @@ def main() -> None:
         os.environ.pop(name, None)
     if not import_module("multiclust._core").OPTIMIZED:
         parser.error("this is a debug build; install a release build")
+    warnings.simplefilter("ignore", UserWarning)
     for name in options.suites or names:
         if name not in names:
             parser.error(f"there is no suite {name!r}")
