@@ -1,0 +1,51 @@
+"""Plain k-means as an estimator."""
+
+from multiclust import _core
+from multiclust._messages import counted
+from multiclust.centers._engines import kmeans
+from multiclust.centers._views import center_view
+from multiclust.estimator import Count, Estimator, Features, Found, NonNegative
+from multiclust.model import Measure
+
+
+def note_shortfall(features: Features, found: int, wanted: int) -> None:
+    """Tell the user if a method ends with fewer clusters than it was asked for."""
+    if found < wanted:
+        features.notes.append(f"The rows support only {counted(found, 'cluster')}, not {wanted:,}.")
+
+
+class KMeans(Estimator):
+    """Use for round clusters in all columns at once, or as another method's ``clusterer``.
+
+    Lloyd (1982), started by greedy k-means++ (Arthur and Vassilvitskii, 2007).
+
+    Parameters
+    ----------
+    n_clusters : int
+        Too few distinct rows give fewer.
+    n_init : int
+        The number of runs. The one with the least ``inertia_`` is kept.
+    max_iter : int
+        The most rounds of a run.
+    tol : float
+        A run stops when its centres' squared moves sum to this share of the mean variance.
+    """
+
+    n_clusters: Count = 8
+    n_init: Count = 3
+    max_iter: Count = 300
+    tol: NonNegative = 1e-4
+
+    def _fit(self, features: Features) -> Found:
+        centers, labels, self.inertia_, self.n_iter_ = kmeans(
+            features.table,
+            self.n_clusters,
+            n_init=self.n_init,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            seed=self._seed(),
+        )
+        note_shortfall(features, len(centers), self.n_clusters)
+        return Found(
+            [center_view(features, centers)], _core.RowSets.from_labels(labels, len(centers)), Measure()
+        )

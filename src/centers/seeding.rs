@@ -1,0 +1,119 @@
+//! Greedy k-means++ (Arthur and Vassilvitskii, 2007).
+//!
+//! Each step draws a few rows in proportion to their squared distance from the centres so far,
+//! and keeps the one that lowers the sum of those distances most. One pass serves all the draws.
+
+use rand::RngExt;
+
+use super::lanes::{dot, lanes_for, load, rows_of, sum_across, task_rows};
+use super::{check_finite, check_not_empty};
+use crate::ensure;
+use crate::error::Result;
+use crate::job::{Job, blocks};
+use crate::model::tile::{Lane, TILE};
+use crate::random::Rng;
+use crate::table::{Rows, Table};
+
+/// What is known about one tile of rows.
+struct Patch {
+    len: usize,
+    /// Zero beyond the rows, like `closest`.
+    weights: Lane,
+    /// The squared distance to the nearest centre, and its weighted sum.
+    closest: Lane,
+    potential: f64,
+    /// The same two if a candidate were added.
+    trials: Vec<(Lane, f64)>,
+}
+
+/// The position that a point of `0..Σ masses` falls on, and how far into it. Never one of mass 0.
+fn locate(masses: impl Iterator<Item = f64>, mut point: f64) -> (usize, f64) {
+    let mut found = (0, 0.0);
+    for (index, mass) in masses.enumerate().filter(|&(_, mass)| mass > 0.0) {
+        found = (index, point);
+        if point < mass {
+            break;
+        }
+        point -= mass;
+    }
+    found
+}
+
+fn draw(patches: &[Patch], total: f64, rng: &mut Rng) -> u32 {
+    let (index, rest) = locate(patches.iter().map(|patch| patch.potential), total * rng.random::<f64>());
+    let Patch { len, weights, closest, .. } = &patches[index];
+    (index * TILE + locate((0..*len).map(|i| weights.0[i] * closest.0[i]), rest).0) as u32
+}
+
+/// Fills each patch's trials. Before the first centre, `closest` only serves the draw.
+fn try_candidates(job: &Job, table: &Table, rows: &[u32], first: bool, patches: &mut [Patch]) -> Result<()> {
+    let (candidates, size) = (rows_of(table, rows), task_rows(table.n_rows()));
+    let tasks = (0..).step_by(size).zip(patches.chunks_mut(size / TILE));
+    let work = |lanes: &mut Vec<Lane>, (start, patches): (usize, &mut [Patch])| {
+        for (start, patch) in (start..).step_by(TILE).zip(patches) {
+            let len = patch.len;
+            load(table, &Rows::Span(start..start + len), lanes);
+            crate::vectorized!(for (center, (trial, potential)) in
+                candidates.chunks(lanes.len()).zip(&mut patch.trials)
+            {
+                sum_across(lanes, center, len, trial, |x, y| (x - y) * (x - y));
+                if !first {
+                    for (new, &old) in trial.0.iter_mut().zip(&patch.closest.0) {
+                        *new = if old < *new { old } else { *new };
+                    }
+                }
+                trial.0[len..].fill(0.0);
+                *potential = dot(trial, &patch.weights, len);
+            });
+        }
+        Ok(())
+    };
+    job.map_with(tasks, || lanes_for(table), work).map(drop)
+}
+
+/// The rows chosen as centres: `count`, or as many as are distinct and have weight.
+pub fn plus_plus(
+    job: &Job,
+    table: &Table,
+    weights: Option<&[f64]>,
+    count: usize,
+    rng: &mut Rng,
+) -> Result<Vec<u32>> {
+    check_not_empty(table)?;
+    let n_trials = 2 + (count.min(table.n_rows()) as f64).ln() as usize;
+    let patch = |rows: std::ops::Range<usize>| {
+        let (len, mut lane) = (rows.len(), Lane::default());
+        match weights {
+            Some(weights) => lane.0[..len].copy_from_slice(&weights[rows]),
+            None => lane.0[..len].fill(1.0),
+        }
+        let (closest, trials) = (Lane([1.0; TILE]), vec![Default::default(); n_trials]);
+        Patch { len, potential: dot(&lane, &closest, len), weights: lane, closest, trials }
+    };
+    let mut patches: Vec<Patch> = blocks(table.n_rows(), TILE).map(patch).collect();
+    let mut total: f64 = patches.iter().map(|patch| patch.potential).sum();
+    let mut chosen = Vec::new();
+    while chosen.len() < count && total > 0.0 {
+        let first = chosen.is_empty();
+        let rows: Vec<u32> =
+            (0..if first { 1 } else { n_trials }).map(|_| draw(&patches, total, rng)).collect();
+        try_candidates(job, table, &rows, first, &mut patches)?;
+        let potential =
+            |trial: usize| (trial, patches.iter().map(|patch| patch.trials[trial].1).sum::<f64>());
+        let (best, least) =
+            (0..rows.len()).map(potential).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        for patch in &mut patches {
+            patch.closest.clone_from(&patch.trials[best].0);
+            patch.potential = patch.trials[best].1;
+        }
+        total = check_finite(least)?;
+        if first && total < 1e-280 {
+            let distinguishable = |range: f64| range == 0.0 || range > 1e-140;
+            let widest =
+                table.summarize(job)?.iter().map(|column| column.max - column.min).fold(0.0, f64::max);
+            ensure!(distinguishable(widest), "the values are too small to be squared; set scale='standard'");
+        }
+        chosen.push(rows[best]);
+    }
+    Ok(chosen)
+}
