@@ -25,6 +25,8 @@ class Frame:
     column: Callable[[int], Any]
     #: The whole table, if it is one numeric array.
     array: NDArray[Any] | None = None
+    #: The columns that the file marks as known labels.
+    classes: frozenset[str] = frozenset()
 
     def locate(self, wanted: Sequence[str], columns: Sequence[str]) -> list[int]:
         """The positions of the wanted columns, for a model that was fitted on ``columns``."""
@@ -83,7 +85,8 @@ def as_frame(table: TableLike) -> Frame:
         import pyarrow as pa
 
         table = table if isinstance(table, pa.Table) else pa.table(table)
-        return Frame(table.num_rows, tuple(table.column_names), True, table.column)
+        classes = frozenset(f.name for f in table.schema if (f.metadata or {}).get(b"role") == b"class")
+        return Frame(table.num_rows, tuple(table.column_names), True, table.column, classes=classes)
     if hasattr(table, "tocsr"):
         raise TypeError("sparse input is not supported here; pass a dense array, e.g. X.toarray()")
     if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
