@@ -1,1 +1,5 @@
-//! Methods on ε-neighbourhoods.
+//! Density-based methods, all on `neighbors`.
+
+pub mod dbscan;
+pub mod region;
+mod thin;

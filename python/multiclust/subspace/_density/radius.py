@@ -1,0 +1,90 @@
+"""What every method with a radius shares: comparable columns, and a radius taken from the data."""
+
+import numpy as np
+
+from multiclust import _core
+from multiclust._types import Floats
+from multiclust.estimator import Estimator, Features
+from multiclust.estimator.prepare import _scaling
+from multiclust.model import Ref
+
+#: Between these, the square of a distance neither vanishes nor overflows.
+SMALLEST_EPS, LARGEST_EPS = 1e-150, 1e150
+#: Columns whose ranges differ by more than this factor are taken to be in different units.
+UNEQUAL_RANGES = 4.0
+
+
+class RadiusEstimator(Estimator):
+    """A method on ε-neighbourhoods. A row with a gap in a subspace is noise there."""
+
+    _gaps = "keep"
+
+    def _comparable(self, features: Features, eps: float | None) -> Features:
+        """The features, standardised if the radius is ours to choose and no one radius suits them all."""
+        self.scale_ = self.scale
+        if eps is not None:
+            check_eps(eps)
+        if eps is not None or self.scale is not None:
+            return features
+        numeric = [j for j in range(features.n_features) if not _is_indicator(features, j)]
+        ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
+        least, most = min(ranges), max(ranges)
+        if most <= UNEQUAL_RANGES * least and least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS:
+            return features
+        names = []
+        for position, name in enumerate(features.names):
+            if position in numeric:
+                values = features.table.select([position]).gather()
+                expression = _scaling(name, values[~np.isnan(values)], "standard")
+                names.append(features.add(f"{name} (scaled)", expression))
+            else:
+                names.append(features.add(f"{name} (unscaled)", Ref(name)))
+        self.scale_ = "standard"
+        features.notes.append("No one radius suits the columns as they are, so they were standardised.")
+        return features.evaluate(names)
+
+
+def _is_indicator(features: Features, position: int) -> bool:
+    """Whether the feature stands for one category of a column."""
+    return features.names[position] in features.schema.derived
+
+
+def check_eps(eps: float) -> None:
+    """Refuse a radius whose square is no ordinary float."""
+    if not SMALLEST_EPS <= eps <= LARGEST_EPS:
+        raise ValueError(
+            f"eps must be between {SMALLEST_EPS:g} and {LARGEST_EPS:g}, not {eps:g}; "
+            "set scale to bring the columns to an ordinary size"
+        )
+
+
+def sample(features: Features, size: int, seed: int) -> Floats:
+    """A copy of at most this many rows."""
+    if features.n_rows <= size:
+        return features.matrix()
+    return features.matrix(np.sort(np.random.default_rng(seed).choice(features.n_rows, size, replace=False)))
+
+
+def resolutions(values: Floats) -> Floats:
+    """Each column's least step between two values; infinity if it has only one."""
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    least: Floats = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
+    return least
+
+
+def knee_radius(features: Features, min_samples: int, seed: int) -> float:
+    """The bend in the sorted distances from rows to their ``min_samples``-th nearest row."""
+    tree = _core.neighbors.Tree(features.table)
+    count = min(min_samples, tree.n_rows)
+    values = sample(features, int(np.clip(2_000_000 // max(count, 1), 20, 2000)), seed)
+    distances = np.sort(tree.nearest(_core.Table(values), max(count, 1))[0][:, -1])
+    distances = distances[np.isfinite(distances)]
+    # The farthest rows would flatten the rest of the curve.
+    distances = distances[: len(distances) - len(distances) // 50]
+    eps = 0.0
+    if len(distances):
+        below_chord = np.linspace(distances[0], distances[-1], len(distances)) - distances
+        half = len(distances) // 2
+        eps = float(distances[half + below_chord[half:].argmax()])
+    # Where most rows are duplicates, each group of equal rows is a cluster.
+    return float(np.clip(eps or 0.5 * min(resolutions(values).min(), 1.0), SMALLEST_EPS, LARGEST_EPS))
