@@ -40,7 +40,12 @@ impl PyTree {
         Ok((PyArray1::from_vec(py, starts), rows, distances))
     }
 
-    fn nearest<'py>(&self, py: Python<'py>, queries: &PyTable, count: usize) -> PyResult<(Matrix<'py, f64>, Matrix<'py, i64>)> {
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        queries: &PyTable,
+        count: usize,
+    ) -> PyResult<(Matrix<'py, f64>, Matrix<'py, i64>)> {
         let found = run(py, |job| batch::nearest(job, &self.0, &queries.0, count))?;
         let shape = [queries.0.n_rows(), count];
         Ok((matrix(py, found.distances, shape)?, matrix(py, found.rows, shape)?))

@@ -47,22 +47,26 @@ fn collect(
     };
     let columns = Vec::from_iter(0..queries.n_columns());
     job.expect(queries.n_rows());
-    job.map_with(blocks(queries.n_rows(), 128).filter_map(share), Default::default, |(scratch, list), task| {
-        let (block, rows, distances) = task;
-        let values = queries.gather(&columns, &Rows::Span(block.clone()));
-        for (query, values) in block.clone().zip(values.chunks_exact(columns.len())) {
-            job.check()?;
-            if values.iter().all(|value| value.is_finite()) {
-                find(Point::of(values), scratch, list);
-                let places = start(query) - start(block.start)..start(query + 1) - start(block.start);
-                for (place, (row, squared)) in places.zip(list.drain(..)) {
-                    (rows[place], distances[place]) = (i64::from(row), squared.sqrt());
+    job.map_with(
+        blocks(queries.n_rows(), 128).filter_map(share),
+        Default::default,
+        |(scratch, list), task| {
+            let (block, rows, distances) = task;
+            let values = queries.gather(&columns, &Rows::Span(block.clone()));
+            for (query, values) in block.clone().zip(values.chunks_exact(columns.len())) {
+                job.check()?;
+                if values.iter().all(|value| value.is_finite()) {
+                    find(Point::of(values), scratch, list);
+                    let places = start(query) - start(block.start)..start(query + 1) - start(block.start);
+                    for (place, (row, squared)) in places.zip(list.drain(..)) {
+                        (rows[place], distances[place]) = (i64::from(row), squared.sqrt());
+                    }
                 }
             }
-        }
-        job.advance(block.len());
-        Ok(())
-    })?;
+            job.advance(block.len());
+            Ok(())
+        },
+    )?;
     Ok(found)
 }
 

@@ -63,7 +63,9 @@ impl Components {
         is_core: &[bool],
         linked: impl Fn(usize, usize) -> bool + Sync,
     ) -> Result<Self> {
-        let in_leaf = |points: Range<usize>| is_core[points].iter().rev().fold(0, |set, &core| set << 1 | u32::from(core));
+        let in_leaf = |points: Range<usize>| {
+            is_core[points].iter().rev().fold(0, |set, &core| set << 1 | u32::from(core))
+        };
         let linker = Linker {
             job,
             tree,

@@ -68,7 +68,8 @@ impl<'a> Axis<'a> {
 fn share_bits(axes: &mut Vec<Axis>, n_bits: u32) {
     let mut widths: Vec<f64> = axes.iter().map(|axis| axis.half_range).collect();
     for bit in (32 - n_bits..32).rev() {
-        let widest = (0..axes.len()).fold(0, |best, axis| if widths[axis] > widths[best] { axis } else { best });
+        let widest =
+            (0..axes.len()).fold(0, |best, axis| if widths[axis] > widths[best] { axis } else { best });
         axes[widest].mask |= 1 << bit;
         widths[widest] *= 0.5;
     }
@@ -94,7 +95,13 @@ fn compare_rows(columns: &[Vec<f64>], items: &mut [u64], cuts: &mut [i16], depth
 }
 
 /// Sorts the items, whose values are finite, and fills all of `cuts` but the first.
-pub fn arrange(job: &Job, columns: &[Vec<f64>], items: &mut [u64], cuts: &mut [i16], depth: i16) -> Result<()> {
+pub fn arrange(
+    job: &Job,
+    columns: &[Vec<f64>],
+    items: &mut [u64],
+    cuts: &mut [i16],
+    depth: i16,
+) -> Result<()> {
     if items.len() <= LEAF || depth >= DEEPEST {
         compare_rows(columns, items, cuts, depth);
         return Ok(());

@@ -73,7 +73,9 @@ impl Tree {
                 neighbors.clear();
                 crate::vectorized!(for &(other, _) in near.iter().filter(|near| near.1 >> lane & 1 == 1) {
                     let start = self.points(other).start;
-                    neighbors.extend(bits(self.within(other, self.point(point), limit)).map(|at| (start + at) as u32));
+                    neighbors.extend(
+                        bits(self.within(other, self.point(point), limit)).map(|at| (start + at) as u32),
+                    );
                 });
                 work(scratch, point, neighbors)
             });
@@ -84,7 +86,13 @@ impl Tree {
 
     /// Offers the points within a limit, near ones early. `offer` takes a point and its squared
     /// distance, and returns the limit from then on.
-    pub fn search(&self, query: Point, mut limit: f64, scratch: &mut Nearest, mut offer: impl FnMut(usize, f64) -> f64) {
+    pub fn search(
+        &self,
+        query: Point,
+        mut limit: f64,
+        scratch: &mut Nearest,
+        mut offer: impl FnMut(usize, f64) -> f64,
+    ) {
         let pending = &mut scratch.pending;
         pending.extend((self.n_nodes() > 0).then_some((0, 0.0)));
         crate::vectorized!(while let Some((mut node, mut gap)) = pending.pop() {
@@ -106,7 +114,13 @@ impl Tree {
 
     /// The fewest nearest points within the limit that hold `count` rows, nearest first, each with
     /// its squared distance. Ties go to the lower point.
-    pub fn nearest<'s>(&self, query: Point, count: usize, limit: f64, scratch: &'s mut Nearest) -> &'s [(u32, f64)] {
+    pub fn nearest<'s>(
+        &self,
+        query: Point,
+        count: usize,
+        limit: f64,
+        scratch: &'s mut Nearest,
+    ) -> &'s [(u32, f64)] {
         let (mut best, mut held) = (std::mem::take(&mut scratch.best), 0);
         self.search(query, limit, scratch, |point, distance| {
             best.push((distance.to_bits(), point as u32));
@@ -122,7 +136,9 @@ impl Tree {
             limit
         });
         scratch.found.clear();
-        scratch.found.extend(std::iter::from_fn(|| best.pop()).map(|(bits, point)| (point, f64::from_bits(bits))));
+        scratch
+            .found
+            .extend(std::iter::from_fn(|| best.pop()).map(|(bits, point)| (point, f64::from_bits(bits))));
         scratch.found.reverse();
         scratch.best = best;
         &scratch.found

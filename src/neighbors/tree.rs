@@ -137,7 +137,9 @@ impl Tree {
         let mut coordinates = vec![0.0; n_dims * stride];
         job.map(coordinates.chunks_mut(stride).zip(columns), |(out, column)| {
             // Adding zero turns -0 into 0, so that it does not matter which came first.
-            out.iter_mut().zip(&starts).for_each(|(out, &at)| *out = column[position(items[at as usize])] + 0.0);
+            out.iter_mut()
+                .zip(&starts)
+                .for_each(|(out, &at)| *out = column[position(items[at as usize])] + 0.0);
             Ok(())
         })?;
         starts.push(items.len() as u32);
@@ -263,7 +265,11 @@ impl Tree {
     }
 
     /// A value for each node: that of a leaf's points, or its children's merged.
-    pub fn fold<T: Copy + Default>(&self, leaf: impl Fn(Range<usize>) -> T, merge: impl Fn(T, T) -> T) -> Vec<T> {
+    pub fn fold<T: Copy + Default>(
+        &self,
+        leaf: impl Fn(Range<usize>) -> T,
+        merge: impl Fn(T, T) -> T,
+    ) -> Vec<T> {
         let mut values = vec![T::default(); self.n_nodes()];
         for node in (0..self.n_nodes()).rev() {
             values[node] = match self.children(node) {

@@ -25,7 +25,14 @@ impl Clusters {
     }
 
     /// Each cluster as the region within `eps` of its cores.
-    pub fn regions(&self, job: &Job, tree: &Tree, dims: &[usize], eps: f64, n_rows: usize) -> Result<Vec<Region>> {
+    pub fn regions(
+        &self,
+        job: &Job,
+        tree: &Tree,
+        dims: &[usize],
+        eps: f64,
+        n_rows: usize,
+    ) -> Result<Vec<Region>> {
         job.map(self.cores.iter().zip(&self.borders), |(cores, borders)| {
             let rows = tree.row_set(cores.iter().chain(borders).copied(), n_rows);
             Region::around_cores(job, tree, dims, cores, eps, rows)
@@ -42,7 +49,8 @@ pub fn dbscan(job: &Job, table: &Table, eps: f64, min_samples: usize) -> Result<
     let is_core = tree.dense(job, Kernel::Rectangular, limit, min_samples as f64)?;
     job.advance(1);
     let clusters = Clusters::around(job, &tree, limit, &is_core, 1)?;
-    let mut regions = clusters.regions(job, &tree, &Vec::from_iter(0..table.n_columns()), eps, table.n_rows())?;
+    let mut regions =
+        clusters.regions(job, &tree, &Vec::from_iter(0..table.n_columns()), eps, table.n_rows())?;
     sort_regions(&mut regions);
     job.advance(1);
     Ok(regions)

@@ -21,7 +21,14 @@ pub struct Region {
 impl Region {
     /// Everything within `eps` of some connected points of a tree; `rows` are the rows there.
     /// In one column, the tree must hold all rows of the table.
-    pub fn around_cores(job: &Job, tree: &Tree, dims: &[usize], cores: &[u32], eps: f64, rows: RowSet) -> Result<Self> {
+    pub fn around_cores(
+        job: &Job,
+        tree: &Tree,
+        dims: &[usize],
+        cores: &[u32],
+        eps: f64,
+        rows: RowSet,
+    ) -> Result<Self> {
         job.check()?;
         let centers = tree.gather(cores);
         if dims.len() == 1
@@ -38,11 +45,20 @@ impl Region {
     /// Each of the rows `cores` gets the radius `eps`, or less where that would take in an outsider.
     /// Each member still uncovered becomes a centre by the same rule. A member that coincides with an
     /// outsider cannot be covered; the second value counts such rows. The region may have no centre.
-    pub fn trimmed(job: &Job, table: &Table, dims: &[usize], cores: &[u32], eps: f64, rows: RowSet) -> Result<(Self, usize)> {
+    pub fn trimmed(
+        job: &Job,
+        table: &Table,
+        dims: &[usize],
+        cores: &[u32],
+        eps: f64,
+        rows: RowSet,
+    ) -> Result<(Self, usize)> {
         let limit = squared_limit(eps);
         let members = Tree::build(job, table, dims, &Rows::Picked(&rows.to_vec()))?;
-        let outsiders = Tree::build(job, table, dims, &Rows::Picked(&outsiders(table, dims, &members, &rows, eps)))?;
-        let radius = |scratch: &mut Nearest, center: Point| match outsiders.nearest(center, 1, limit, scratch) {
+        let outsiders =
+            Tree::build(job, table, dims, &Rows::Picked(&outsiders(table, dims, &members, &rows, eps)))?;
+        let radius = |scratch: &mut Nearest, center: Point| match outsiders.nearest(center, 1, limit, scratch)
+        {
             [] => Some(eps),
             [(_, squared), ..] => (*squared > 0.0).then(|| squared.sqrt() * (1.0 - 1e-9)),
         };
@@ -80,11 +96,17 @@ impl Region {
     }
 
     fn smallest_center(&self) -> Option<&[f64]> {
-        self.centers.chunks_exact(self.dims.len()).reduce(|least, center| if center < least { center } else { least })
+        self.centers
+            .chunks_exact(self.dims.len())
+            .reduce(|least, center| if center < least { center } else { least })
     }
 }
 
-fn map_points<T: Send>(job: &Job, tree: &Tree, work: impl Fn(&mut Nearest, Point) -> T + Sync + Send) -> Result<Vec<T>> {
+fn map_points<T: Send>(
+    job: &Job,
+    tree: &Tree,
+    work: impl Fn(&mut Nearest, Point) -> T + Sync + Send,
+) -> Result<Vec<T>> {
     let parts = job.map_with(blocks(tree.n_points(), 512), Nearest::default, |scratch, points| {
         Ok(points.map(|point| work(scratch, tree.point(point))).collect::<Vec<T>>())
     })?;

@@ -31,7 +31,8 @@ pub fn thin(centers: Vec<f64>, n_dims: usize, eps: f64) -> Vec<f64> {
         return centers;
     }
     let (n_bits, scale) = ((62 / n_dims).min(MOST_BITS), (n_dims as f64).sqrt() / eps * (1.0 + 1e-6));
-    let least = |dim| centers.iter().skip(dim).step_by(n_dims).fold(f64::MAX, |a, &b| if b < a { b } else { a });
+    let least =
+        |dim| centers.iter().skip(dim).step_by(n_dims).fold(f64::MAX, |a, &b| if b < a { b } else { a });
     let lows: Vec<f64> = (0..n_dims).map(least).collect();
 
     // Each centre's cell, and for each cell its key and whether it has several centres.

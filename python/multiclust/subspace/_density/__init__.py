@@ -1,3 +1,5 @@
 """Methods on ε-neighbourhoods."""
 
-__all__: list[str] = []
+from multiclust.subspace._density.dbscan import DBSCAN
+
+__all__ = ["DBSCAN"]

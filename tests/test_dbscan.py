@@ -1,0 +1,54 @@
+"""DBSCAN against its definition, and the regions that its model keeps."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial import cKDTree
+from sklearn import cluster, datasets
+from sklearn.metrics import adjusted_rand_score
+
+from multiclust.subspace import DBSCAN
+from tests.reference import density as reference
+from tests.test_neighbors import tables
+
+#: Every value counts as the number that it is.
+AS_GIVEN = {"missing": []}
+
+
+@settings(max_examples=100)
+@given(tables(), st.integers(1, 12))
+def test_equals_the_definition_in_any_row_order(table, min_samples):
+    X, eps = table
+    options = {"columns": range(X.shape[1]), **AS_GIVEN}
+    method = DBSCAN(eps, min_samples, **options).fit(X)
+    expected = sorted(rows.tolist() for _, rows in reference.dbscan(X, eps, min_samples))
+    assert sorted(c.rows.tolist() for c in method.assignment_.clusters) == expected
+    assert method.model_.assign(X) == method.assignment_
+
+    doubled = DBSCAN(eps, 2 * min_samples, **options).fit(np.r_[X, X][::-1])
+    np.testing.assert_array_equal(doubled.labels_[::-1][: len(X)], method.labels_)
+
+
+@pytest.mark.parametrize(("n_columns", "eps"), [(1, 0.01), (2, 0.15), (3, 0.45)])
+def test_fewer_centres_keep_the_whole_region(n_columns, eps):
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(15_000, n_columns)), rng.uniform(-4, 4, (20_000, n_columns))
+    cores = X[cluster.DBSCAN(eps, min_samples=15).fit(X).core_sample_indices_]
+    method = DBSCAN(eps, 15).fit(X)
+    assert sum(len(c.centers) for c in method.model_.clusters) < 0.9 * len(cores)
+    np.testing.assert_array_equal(method.predict(new) >= 0, cKDTree(cores).query(new)[0] <= eps)
+
+
+def test_duplicates_count_by_weight():
+    X = np.r_[np.full((200_000, 2), 5.0), np.random.default_rng(0).random((500, 2))]
+    assert np.bincount(DBSCAN(0.5, 1000, **AS_GIVEN).fit_predict(X) + 1).tolist() == [500, 200_000]
+
+
+def test_chooses_a_radius_for_columns_in_unlike_units():
+    X, truth = datasets.make_moons(2000, noise=0.05, random_state=0)
+    method = DBSCAN().fit(X * [1, 1e4])
+    assert method.scale_ == "standard"
+    assert adjusted_rand_score(truth, method.labels_) > 0.95
+    again = DBSCAN(method.eps_, method.min_samples_, scale=method.scale_).fit(X * [1, 1e4])
+    assert again.assignment_ == method.assignment_
