@@ -25,7 +25,16 @@ __all__ = [
 
 # Imported on first use, so that scoring needs neither scikit-learn nor pyarrow.
 _HOMES = {"discover": "subspace._discover", "read_pmml": "pmml", "read_table": "tables"}
-_MODULES = ("alternative", "datasets", "distributed", "metrics", "multisource", "neighbors", "subspace")
+_MODULES = (
+    "alternative",
+    "centers",
+    "datasets",
+    "distributed",
+    "metrics",
+    "multisource",
+    "neighbors",
+    "subspace",
+)
 
 
 def __getattr__(name: str) -> Any:

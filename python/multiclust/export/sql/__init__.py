@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from multiclust._messages import check_choice, listing
+from multiclust._messages import check_choice
+from multiclust.export.regions import check_view_names
 from multiclust.export.sql.dialects import DIALECTS
 from multiclust.export.sql.fields import translate
 from multiclust.export.sql.query import Sql, select
@@ -24,11 +25,7 @@ def to_sql(model: Model, table: str | Sequence[str], dialect: str) -> str:
             f"the model is too large for SQL: its centres and derived fields hold {values:,} numbers, "
             f"and the limit is {MAX_VALUES:,}; score with labels() or fit a smaller model"
         )
-    columns = {name.lower() for name in model.columns}
-    if clashes := [view.name for view in model.views if view.name.lower() in columns]:
-        raise ValueError(
-            f"the table already has a column named as the view {listing(clashes)}; rename the view"
-        )
+    check_view_names(model)
     fields, invalid = translate(model, speech)
     labeller = Labeller(model, speech, fields)
     labels = {view.name: labeller.label(view) for view in model.views}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from multiclust.export.regions import Limit, region_of
 from multiclust.export.sql.dialects import Dialect
 from multiclust.export.sql.fields import formula
 from multiclust.export.sql.query import Sql, case, chain, fold
@@ -144,26 +145,14 @@ class Labeller:
     def _holds(self, cluster: Cluster, index: int, score: Sql | None = None) -> Sql:
         """Whether one centre's region holds the row. NULL is no."""
 
-        def meets(value: Sql, limit: float, no_limit: float) -> Sql:
-            return Sql("{0} <= {1}" if no_limit > 0 else "{0} >= {1}", value, self.number(limit))
+        def meets(value: Sql, limit: Limit) -> Sql:
+            return Sql("{0} >= {1}" if limit.is_floor else "{0} <= {1}", value, self.number(limit.value))
 
-        fields, tests = [self.fields[dim] for dim in cluster.dims], []
-        if cluster.deviations is not None:
-            for field, y, limit in zip(
-                fields, cluster.centers[index].tolist(), cluster.deviations[index], strict=True
-            ):
-                if limit != (no_limit := field.no_limit(self.measure)):
-                    tests.append(meets(self._compare(field, y), limit, no_limit))
-        # A row inside every side of a box has a defined score, so that need not be computed.
-        plain = len(tests) == len(fields) and not self.measure.pair_weights
-        plain = (
-            plain and any(f.gap_weight for f in fields) and any(self.model.sources(f.name) for f in fields)
-        )
-        if cluster.radii is not None and cluster.radii[index] != self.measure.no_limit:
+        sides, radius, needs_score = region_of(self.model, self.fields, cluster, index)
+        tests = [meets(self._compare(field, y), limit) for field, y, limit in sides]
+        if radius:
             tests += [Sql("{0} IS NOT NULL", self.values[dim]) for dim in cluster.dims]
-            tests.append(
-                meets(score or self._score(cluster, index), cluster.radii[index], self.measure.no_limit)
-            )
-        elif not plain:
+            tests.append(meets(score or self._score(cluster, index), radius))
+        elif needs_score:
             tests.append(Sql("abs({0}) < {1}", score or self._score(cluster, index), self.infinity))
         return chain("AND", tests)
