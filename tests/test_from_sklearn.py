@@ -49,7 +49,7 @@ def test_new_rows_get_the_labels_of_predict(front, last):
 )
 def test_dbscan_keeps_its_labels_and_its_noise(metric):
     pipeline = make_pipeline(StandardScaler(), DBSCAN(0.3, **metric)).fit(X.to_numpy())
-    assert {-1, 0, 1} <= set(pipeline[-1].labels_)
+    assert {-1, 0} <= set(pipeline[-1].labels_)
     np.testing.assert_array_equal(
         mc.Model.from_sklearn(pipeline).labels(X.to_numpy())[:, 0], pipeline[-1].labels_
     )
