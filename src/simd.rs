@@ -33,3 +33,18 @@ pub fn prefetch(address: *const u8) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// The top bit of each of 16, 32, 48 or 64 bytes. Compilers do not find this instruction by themselves.
+#[inline(always)]
+pub fn top_bits<const N: usize>(flags: &[u8; N]) -> u64 {
+    let mut word = 0;
+    for (index, part) in flags.as_chunks::<16>().0.iter().enumerate() {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: SSE2 is part of x86-64.
+        let bits = unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(*part)) } as u64;
+        #[cfg(not(target_arch = "x86_64"))]
+        let bits = (0..16).fold(0, |bits, i| bits | u64::from(part[i] >> 7) << i);
+        word |= bits << (16 * index);
+    }
+    word
+}

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import multiclust as mc
 from multiclust.model import Derived, Input, NormDiscrete
@@ -37,6 +38,8 @@ FORMS = {
     "strided": lambda: np.repeat(np.repeat(X, 2, axis=0), 3, axis=1)[::2, ::3],
     "reversed": lambda: X[::-1, ::-1].copy()[::-1, ::-1],
     "unaligned": lambda: unaligned(X),
+    "sparse": lambda: sparse.csr_array(X),
+    "sparse, integers": lambda: sparse.coo_matrix(X.astype(np.int8)),
     "lists": X.tolist,
     "dict": lambda: dict(zip(NAMES, X.T.tolist(), strict=True)),
     "records": lambda: np.rec.fromarrays(X.T, names=NAMES),

@@ -24,6 +24,10 @@ def lend(frame: Frame, readings: Sequence[Reading]) -> _core.Table:
     """The columns as a table of the core."""
     if frame.array is not None and all(reading.numeric for reading in readings):
         return _core.Table(frame.array, [reading.position for reading in readings])
+    if (matrix := frame.sparse) is not None and all(reading.numeric for reading in readings):
+        rows = np.ascontiguousarray(matrix.indices, np.int32)
+        table = _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data)
+        return table.select([reading.position for reading in readings])
     columns = [frame.column(reading.position) for reading in readings]
     coded = [i for i, reading in enumerate(readings) if not (reading.numeric and is_numeric(columns[i]))]
     if len(coded) > 1 and frame.n_rows > 50_000:

@@ -25,6 +25,8 @@ class Frame:
     column: Callable[[int], Any]
     #: The whole table, if it is one numeric array.
     array: NDArray[Any] | None = None
+    #: The whole table, if it is sparse, as a ``scipy.sparse.csc_array`` in canonical form.
+    sparse: Any = None
     #: The columns that the file marks as known labels.
     classes: frozenset[str] = frozenset()
 
@@ -79,6 +81,8 @@ def as_frame(table: TableLike) -> Frame:
         )
     if polars and isinstance(table, polars.DataFrame):
         return Frame(table.height, tuple(table.columns), True, lambda j: as_column(table.to_series(j)))
+    if hasattr(type(table), "tocsc"):
+        return _from_sparse(table)
     if isinstance(table, Mapping):
         return _from_columns(tuple(map(str, table)), [as_column(values) for values in table.values()])
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
@@ -87,8 +91,6 @@ def as_frame(table: TableLike) -> Frame:
         table = table if isinstance(table, pa.Table) else pa.table(table)
         classes = frozenset(f.name for f in table.schema if (f.metadata or {}).get(b"role") == b"class")
         return Frame(table.num_rows, tuple(table.column_names), True, table.column, classes=classes)
-    if hasattr(table, "tocsr"):
-        raise TypeError("sparse input is not supported here; pass a dense array, e.g. X.toarray()")
     if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
         raise TypeError(f"expected a table, not the path {table!r}; read it with multiclust.read_table")
     return _from_array(table)
@@ -99,6 +101,25 @@ def _from_columns(names: tuple[str, ...], columns: list[Any]) -> Frame:
     if len(lengths) > 1:
         raise ValueError(f"the columns differ in length: {listing(sorted(lengths))}")
     return Frame(max(lengths, default=0), names, True, columns.__getitem__)
+
+
+def _from_sparse(table: Any) -> Frame:
+    from scipy.sparse import csc_array
+
+    if table.ndim != 2 or table.shape[0] >= 2**31:
+        raise ValueError(f"a sparse table must be 2-D with fewer than 2^31 rows, not of shape {table.shape}")
+    matrix = csc_array(table)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    matrix.data = _numbers(matrix.data)
+
+    def column(index: int) -> NDArray[Any]:
+        stored, values = slice(*matrix.indptr[index : index + 2]), np.zeros(table.shape[0], matrix.dtype)
+        values[matrix.indices[stored]] = matrix.data[stored]
+        return values
+
+    return Frame(table.shape[0], default_names(table.shape[1]), False, column, sparse=matrix)
 
 
 def _from_array(table: TableLike) -> Frame:

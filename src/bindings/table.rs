@@ -16,6 +16,8 @@ type Array<'py> = Bound<'py, PyUntypedArray>;
 type ChunkParts<'py> =
     (Array<'py>, Option<(PyReadonlyArray1<'py, u8>, usize)>, Option<PyReadonlyArray1<'py, f64>>);
 
+type Compressed<'py> = (Vec<usize>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
+
 fn kind_of(array: &Array) -> PyResult<Kind> {
     let dtype = array.dtype();
     Ok(match (dtype.kind(), dtype.itemsize(), dtype.is_native_byteorder().unwrap_or(true)) {
@@ -96,6 +98,29 @@ impl PyTable {
         Ok(Self(unsafe { Table::borrowed(n_rows, columns, Arc::new(owners)) }?))
     }
 
+    /// From SciPy's compressed sparse columns, with sorted rows.
+    #[staticmethod]
+    fn from_sparse(
+        n_rows: usize,
+        starts: Vec<usize>,
+        rows: PyReadonlyArray1<i32>,
+        values: Array,
+    ) -> PyResult<Self> {
+        let (all, kind) = (rows.as_slice()?, kind_of(&values)?);
+        let fits = values.shape() == [all.len()] && starts.is_sorted() && starts.last() <= Some(&all.len());
+        ensure!(fits, "the sparse matrix is damaged");
+        let (data, stride) = (data_of(&values), values.strides()[0]);
+        let column = |ends: &[usize]| {
+            let mut chunk = Chunk::new(data.wrapping_offset(ends[0] as isize * stride), n_rows, stride, kind);
+            chunk.sparse = Some(&all[ends[0]..ends[1]]);
+            vec![chunk]
+        };
+        let columns = starts.windows(2).map(column).collect();
+        let owners = [rows.as_any().clone().unbind(), values.into_any().unbind()];
+        // SAFETY: each chunk has a value for each of its listed rows, and the table keeps both arrays.
+        Ok(Self(unsafe { Table::borrowed(n_rows, columns, Arc::new(owners)) }?))
+    }
+
     #[getter]
     fn n_rows(&self) -> usize {
         self.0.n_rows()
@@ -136,6 +161,19 @@ impl PyTable {
         )?;
         let values = py.detach(|| self.0.gather(&(0..width).collect::<Vec<_>>(), &rows));
         matrix(py, values, [rows.len(), width])
+    }
+
+    /// The table as compressed sparse columns: where each starts, the rows, and the values.
+    fn nonzeros<'py>(&self, py: Python<'py>) -> PyResult<Compressed<'py>> {
+        let table = &self.0;
+        let size = table.n_rows() * table.n_columns();
+        let columns =
+            run_sized(py, size, |job| job.map(0..table.n_columns(), |column| Ok(table.nonzeros(column))))?;
+        let mut starts = vec![0];
+        columns.iter().for_each(|column| starts.push(starts[starts.len() - 1] + column.len()));
+        let (rows, values): (Vec<i64>, Vec<f64>) =
+            columns.iter().flatten().map(|&(row, value)| (i64::from(row), value)).unzip();
+        Ok((starts, PyArray1::from_vec(py, rows), PyArray1::from_vec(py, values)))
     }
 
     /// Per column: the count of known values, their least and greatest, and whether all are whole.

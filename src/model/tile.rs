@@ -1,5 +1,7 @@
 //! The unit of work: a few hundred rows, one lane per value, small enough to stay in cache.
 
+use crate::simd::top_bits;
+
 pub const TILE: usize = 256;
 /// Kernels work on this many rows at once, in registers.
 pub const GROUP: usize = 32;
@@ -65,21 +67,6 @@ impl Mask {
     pub fn for_each(&self, visit: impl FnMut(usize)) {
         crate::rowset::for_each_bit(&self.0, visit);
     }
-}
-
-/// The top bit of each byte. Compilers do not find this instruction by themselves.
-#[inline(always)]
-fn top_bits(flags: &[u8; 64]) -> u64 {
-    let mut word = 0;
-    for (index, part) in flags.as_chunks::<16>().0.iter().enumerate() {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: SSE2 is part of x86-64.
-        let bits = unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(*part)) } as u64;
-        #[cfg(not(target_arch = "x86_64"))]
-        let bits = (0..16).fold(0, |bits, i| bits | u64::from(part[i] >> 7) << i);
-        word |= bits << (16 * index);
-    }
-    word
 }
 
 macro_rules! mask_operator {

@@ -1,4 +1,4 @@
-//! One strided buffer of a column: NumPy's layout, plus Arrow's validity bits and dictionaries.
+//! One buffer of a column: NumPy's strides, Arrow's validity bits and dictionaries, SciPy's sparse form.
 
 use std::sync::Arc;
 
@@ -48,6 +48,8 @@ pub struct Chunk {
     pub validity: Option<(*const u8, usize)>,
     /// If present, the buffer holds positions in this list.
     pub dictionary: Option<Arc<[f64]>>,
+    /// If present, the buffer has values only for these ascending rows, and the others are 0.
+    pub sparse: Option<*const [i32]>,
     /// The chunk's first row in its table.
     pub(super) start: usize,
 }
@@ -60,7 +62,7 @@ unsafe impl Sync for Chunk {}
 #[allow(clippy::unnecessary_cast, reason = "the cast is written once for every type, f64 included")]
 impl Chunk {
     pub fn new(data: *const u8, len: usize, stride: isize, kind: Kind) -> Self {
-        Self { data, len, stride, kind, validity: None, dictionary: None, start: 0 }
+        Self { data, len, stride, kind, validity: None, dictionary: None, sparse: None, start: 0 }
     }
 
     #[inline(always)]
@@ -77,7 +79,13 @@ impl Chunk {
 
     pub(super) fn read_span(&self, first: usize, out: &mut [f64]) {
         assert!(first + out.len() <= self.len);
-        if self.stride == self.kind.size() as isize {
+        if let Some(rows) = self.stored_rows() {
+            out.fill(0.0);
+            for at in rows.partition_point(|&row| (row as usize) < first)..rows.len() {
+                let Some(slot) = out.get_mut((rows[at] as usize).wrapping_sub(first)) else { break };
+                self.read_each(|_| at, std::slice::from_mut(slot));
+            }
+        } else if self.stride == self.kind.size() as isize {
             let data = self.address(first);
             crate::vectorized!(with_type!(self.kind, T, {
                 for (i, value) in out.iter_mut().enumerate() {
@@ -93,14 +101,24 @@ impl Chunk {
 
     /// `rows` are numbered as in the table, and all lie in this chunk.
     pub(super) fn read_picked(&self, rows: &[u32], out: &mut [f64]) {
-        self.read_each(|i| rows[i] as usize - self.start, out);
+        if self.sparse.is_none() {
+            return self.read_each(|i| rows[i] as usize - self.start, out);
+        }
+        for (&row, slot) in rows.iter().zip(out) {
+            self.read_span(row as usize - self.start, std::slice::from_mut(slot));
+        }
+    }
+
+    pub(super) fn stored_rows(&self) -> Option<&[i32]> {
+        // SAFETY: the table that holds the chunk keeps the list alive.
+        self.sparse.map(|rows| unsafe { &*rows })
     }
 
     #[inline(always)]
     fn read_each(&self, row: impl Fn(usize) -> usize, out: &mut [f64]) {
         with_type!(self.kind, T, {
             for (i, value) in out.iter_mut().enumerate() {
-                // SAFETY: both callers ask only for rows below `len`.
+                // SAFETY: every caller asks only for values that the buffer holds.
                 *value = unsafe { self.address(row(i)).cast::<T>().read_unaligned() } as f64;
             }
         });

@@ -26,7 +26,8 @@ impl Lookahead {
         for &column in columns {
             let Some((chunk, part)) = table.pieces(column, rows.clone()).next() else { continue };
             // Far apart rows would drag in the columns between them.
-            if chunk.stride <= 0 || chunk.stride as usize > 2 * LINE * columns.len() {
+            if chunk.sparse.is_some() || chunk.stride <= 0 || chunk.stride as usize > 2 * LINE * columns.len()
+            {
                 continue;
             }
             let span = chunk.address(part.start) as usize..chunk.address(part.end) as usize;

@@ -123,7 +123,9 @@ impl Table {
     /// The column's buffer, if it is a single one that holds the values themselves.
     pub fn plain(&self, column: usize) -> Option<&Chunk> {
         match self.columns[column].as_slice() {
-            [chunk] if chunk.validity.is_none() && chunk.dictionary.is_none() => Some(chunk),
+            [chunk] if chunk.validity.is_none() && chunk.dictionary.is_none() && chunk.sparse.is_none() => {
+                Some(chunk)
+            }
             _ => None,
         }
     }
@@ -170,6 +172,18 @@ impl Table {
         let mut values = vec![0.0; self.n_rows];
         self.read(column, &Rows::Span(0..self.n_rows), &mut values);
         Cow::Owned(values)
+    }
+
+    /// The rows of a column that are not 0, with their values.
+    pub fn nonzeros(&self, column: usize) -> Vec<(u32, f64)> {
+        let rows: Vec<u32> = match self.columns[column].first().and_then(Chunk::stored_rows) {
+            Some(rows) => {
+                rows.iter().map(|&row| row as u32).filter(|&row| (row as usize) < self.n_rows).collect()
+            }
+            None => (0..self.n_rows as u32).collect(),
+        };
+        let values = self.gather(&[column], &Rows::Picked(&rows));
+        rows.into_iter().zip(values).filter(|&(_, value)| value != 0.0).collect()
     }
 
     /// A copy of some rows of some columns, row by row.

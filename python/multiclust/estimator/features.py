@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,6 +97,13 @@ class Features:
     def matrix(self, rows: ArrayLike | None = None) -> Floats:
         """A C-ordered copy of some rows; by default all."""
         return self.table.gather(None if rows is None else np.asarray(rows, np.uint32))
+
+    def sparse(self) -> Any:
+        """A copy as a ``scipy.sparse.csr_array``. A sparse table is never dense on the way."""
+        from scipy.sparse import csc_array
+
+        starts, rows, values = self.table.nonzeros()
+        return csc_array((values, rows, starts), shape=(self.n_rows, self.n_features)).tocsr()
 
     def dims(self, positions: Iterable[int]) -> list[str]:
         """The names of some features, as a cluster's ``dims``."""

@@ -53,7 +53,7 @@ def prepare(
                 f"{name} (filled)", Apply("if", [Apply("isMissing", [Ref(name)]), typical, Ref(name)])
             )
         if rescale:
-            name = schema.add(f"{role.input.name} (scaled)", _scaling(name, values, rescale))
+            name = schema.add(f"{role.input.name} (scaled)", scaling(name, values, rescale))
         names[position], changed = name, True
     if changed:
         table = _evaluate(frame, schema, names)
@@ -96,7 +96,7 @@ def _typical(values: Floats, role: Role, categories: Categories) -> float:
     return float(values.mean() if categories == "onehot" else np.bincount(values.astype(np.int64)).argmax())
 
 
-def _scaling(name: str, values: Floats, scale: Scale) -> Expression:
+def scaling(name: str, values: Floats, scale: Scale) -> Expression:
     if scale == "rank":
         values = np.sort(values)
         knots = np.unique(values[np.linspace(0, len(values) - 1, RANK_KNOTS).round().astype(np.int64)])

@@ -14,7 +14,7 @@ from multiclust.centers import KMeans, center_view, nearest, surrogate
 from multiclust.centers._views import in_scoring_order
 from multiclust.estimator.base import Estimator, Found
 from multiclust.estimator.features import Features
-from multiclust.estimator.prepare import Scale, _scaling
+from multiclust.estimator.prepare import Scale, scaling
 from multiclust.model import Apply, Constant, Measure, NormDiscrete, Ref
 
 
@@ -92,7 +92,7 @@ def _adapted(features: Features, onehot: bool, fill: bool, scale: Scale | None) 
         for part, typical in parts:
             part = filled(part, typical) if anything and gaps[position] else part
             if scale and not levels and values.min() < values.max():
-                part = features.add(f"{name} (scaled)", _scaling(part, values, scale))
+                part = features.add(f"{name} (scaled)", scaling(part, values, scale))
             names.append(part)
             categories.append(None if onehot else levels)
     return replace(features.evaluate(names), categories=tuple(categories))

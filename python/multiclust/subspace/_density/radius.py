@@ -5,7 +5,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats
 from multiclust.estimator import Estimator, Features
-from multiclust.estimator.prepare import _scaling
+from multiclust.estimator.prepare import scaling
 from multiclust.model import Ref
 
 #: Between these, the square of a distance neither vanishes nor overflows.
@@ -35,7 +35,7 @@ class RadiusEstimator(Estimator):
         for position, name in enumerate(features.names):
             if position in numeric:
                 values = features.table.select([position]).gather()
-                expression = _scaling(name, values[~np.isnan(values)], "standard")
+                expression = scaling(name, values[~np.isnan(values)], "standard")
                 names.append(features.add(f"{name} (scaled)", expression))
             else:
                 names.append(features.add(f"{name} (unscaled)", Ref(name)))
