@@ -1,0 +1,18 @@
+//! `multiclust._core.grid`
+
+mod counts;
+mod search;
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "grid")]
+pub mod module {
+    #[pymodule_export]
+    use super::{
+        counts::{PyIndex, histograms},
+        search::{Clusters, Lattice},
+    };
+
+    #[pymodule_export]
+    const MIN_LIFT: f64 = crate::subspace::grid::concise::MIN_LIFT;
+}

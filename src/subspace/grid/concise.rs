@@ -1,0 +1,162 @@
+//! A short answer from a lattice of dense units, and the threshold that gives the best one.
+//!
+//! Most connected sets of dense units say nothing new: they are a cluster with an unrelated column
+//! added, or a projection of a cluster. The first kind fails a test of each of its columns; the
+//! second repeats the rows of a stronger cluster. Everything here works on counts alone.
+
+use super::dense::{Cluster, Density, Search};
+use crate::error::Result;
+use crate::job::Job;
+use crate::lattice::{Component, Level, Limits, Remembering, Walk, project};
+
+const MAX_CLUSTERS: usize = 20;
+/// Only so many of the strongest clusters compete, and so many of the fullest units stand for one.
+const MAX_RIVALS: usize = 2000;
+const MAX_PROBES: usize = 64;
+/// Once there is an answer, no lower threshold is tried beyond this many dense units.
+const MAX_UNITS: usize = 50_000;
+/// Each column must make a cluster this much fuller than it would be if the column were unrelated.
+pub const MIN_LIFT: f64 = 1.3;
+/// A cluster is a repeat if this share of its fullest unit, beyond chance, is in stronger ones.
+const MAX_OVERLAP: f64 = 0.35;
+
+/// What a table without clusters would hold.
+pub struct Chance {
+    pub n_rows: f64,
+    /// The share of the rows in each cell.
+    pub shares: Vec<f64>,
+}
+
+struct Rival {
+    component: Component,
+    gain: f64,
+    /// Its fullest units, the fullest first.
+    probes: Vec<usize>,
+    overlap: f64,
+}
+
+impl Rival {
+    fn probe(&self, unit: usize) -> &[u32] {
+        self.component.units.level.get(unit)
+    }
+}
+
+/// The log-likelihood ratio of a Poisson count against its expected value; 0 unless it is above.
+fn surprise(count: f64, expected: f64) -> f64 {
+    if count > expected {
+        count * (count / expected.max(f64::MIN_POSITIVE)).ln() - (count - expected)
+    } else {
+        0.0
+    }
+}
+
+/// The position of the best of some ever lower thresholds, and the clusters worth reporting there.
+pub fn concise(
+    job: &Job,
+    search: Search,
+    chance: &Chance,
+    ladder: &[Density],
+) -> Result<(usize, Vec<Cluster>)> {
+    let counter = Remembering::new(search.counter);
+    let mut search = Search { counter: &counter, ..search };
+    let (mut best, mut best_gain) = ((ladder.len().saturating_sub(1), Vec::new()), 0.0);
+    for (rung, density) in ladder.iter().enumerate() {
+        let levels = match search.walk(job, density)? {
+            Walk::Exploded(_) if !best.1.is_empty() => break,
+            walk => search.complete(walk)?,
+        };
+        let rivals = informative(job, &search, chance, search.connect(job, &levels)?)?;
+        let chosen = distinct(job, &search, chance, rivals)?;
+        let gain: f64 = chosen.iter().map(|rival| rival.gain).sum();
+        if gain > best_gain {
+            (best, best_gain) = ((rung, chosen.into_iter().map(|rival| rival.component).collect()), gain);
+        }
+        if best.1.iter().any(|component: &Component| component.units.level.width() > 1) {
+            search.limits = Limits { max_units: MAX_UNITS, ..search.limits };
+        }
+    }
+    Ok((best.0, search.describe(job, best.1)?))
+}
+
+/// The clusters in which every column matters, the strongest first.
+fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component>) -> Result<Vec<Rival>> {
+    let mut rivals = Vec::new();
+    let (mut subset, n_cells) = (Vec::new(), chance.shares.len() as f64);
+    for group in found.chunk_by(|a, b| a.units.level.width() == b.units.level.width()) {
+        let width = group[0].units.level.width();
+        let mut projections = Vec::new();
+        for unit in group.iter().flat_map(|component| component.units.level.iter()) {
+            for axis in 0..width {
+                project(unit, axis, &mut subset);
+                projections.extend_from_slice(&subset);
+            }
+        }
+        let mut supports = match width {
+            1 => Vec::new(),
+            2 => projections.iter().map(|&cell| search.cells.supports[cell as usize]).collect(),
+            _ => search.counter.count(job, &Level::new(width - 1, projections))?,
+        }
+        .into_iter();
+        // Out of this many tries, chance alone would give a surprise of about their logarithm.
+        let least_surprise = width.min(2) as f64 * n_cells.ln() + 1.0;
+        for component in group {
+            let (mut unrelated, mut expected) = (vec![0.0; width], 0.0);
+            for unit in component.units.level.iter() {
+                expected +=
+                    chance.n_rows * unit.iter().map(|&cell| chance.shares[cell as usize]).product::<f64>();
+                for ((sum, &cell), rest) in unrelated.iter_mut().zip(unit).zip(&mut supports) {
+                    *sum += rest as f64 * search.cells.supports[cell as usize] as f64 / chance.n_rows;
+                }
+            }
+            let size = component.size as f64;
+            let unrelated = if width == 1 { expected } else { unrelated.into_iter().fold(0.0, f64::max) };
+            let gain = surprise(size, expected);
+            if size >= MIN_LIFT * unrelated && surprise(size, unrelated).min(gain) > least_surprise {
+                let mut probes: Vec<usize> = (0..component.units.level.len()).collect();
+                probes.sort_by_key(|&unit| std::cmp::Reverse(component.units.supports[unit]));
+                probes.truncate(MAX_PROBES);
+                rivals.push(Rival { component: component.clone(), gain, probes, overlap: 0.0 });
+            }
+        }
+    }
+    rivals.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+    rivals.truncate(MAX_RIVALS);
+    Ok(rivals)
+}
+
+/// Takes the strongest cluster, drops those that it repeats, and so on.
+fn distinct(job: &Job, search: &Search, chance: &Chance, mut rivals: Vec<Rival>) -> Result<Vec<Rival>> {
+    let column = |cell: u32| search.cells.columns[cell as usize];
+    let mut chosen = Vec::new();
+    while !rivals.is_empty() && chosen.len() < MAX_CLUSTERS {
+        let winner = rivals.remove(0);
+        let (mut owners, mut unions) = (Vec::new(), Vec::new());
+        for (owner, rival) in rivals.iter().enumerate() {
+            for &probe in &winner.probes {
+                let mut union = [rival.probe(rival.probes[0]), winner.probe(probe)].concat();
+                union.sort_unstable();
+                union.dedup();
+                if union.windows(2).all(|pair| column(pair[0]) != column(pair[1])) {
+                    owners.push((owner, union.len() == winner.probe(probe).len()));
+                    unions.push(union);
+                }
+            }
+        }
+        // Repeating its last cell brings a unit to the common width and changes no count.
+        let width = unions.iter().map(Vec::len).max().unwrap_or(1);
+        unions.iter_mut().for_each(|union| union.resize(width, union[union.len() - 1]));
+        let counts = search.counter.count(job, &Level::new(width, unions.concat()))?;
+        let mut shared = vec![0.0; rivals.len()];
+        for ((owner, is_projection), count) in owners.into_iter().zip(counts) {
+            shared[owner] += if is_projection { f64::INFINITY } else { count as f64 };
+        }
+        let by_chance = winner.component.size as f64 / chance.n_rows;
+        for (rival, shared) in rivals.iter_mut().zip(shared) {
+            let share = shared / rival.component.units.supports[rival.probes[0]] as f64;
+            rival.overlap += ((share - by_chance) / (1.0 - by_chance)).max(0.0);
+        }
+        rivals.retain(|rival| rival.overlap <= MAX_OVERLAP);
+        chosen.push(winner);
+    }
+    Ok(chosen)
+}
