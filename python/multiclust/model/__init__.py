@@ -16,6 +16,7 @@ from multiclust.model.expressions import (
 from multiclust.model.inputs import Input, Interval
 from multiclust.model.measure import Field, Measure
 from multiclust.model.model import Model
+from multiclust.model.outputs import Output
 from multiclust.model.scoring import InvalidRowsWarning
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Model",
     "NormContinuous",
     "NormDiscrete",
+    "Output",
     "Outside",
     "Ref",
     "View",

@@ -31,6 +31,13 @@ class Outside(Part):
         if not self.centers.shape == self.deviations.shape == (len(self.centers), len(self.fields)):
             raise ValueError("values outside a subspace need a row per centre and a column per field")
 
+    def _settled(self, fields: Mapping[str, tuple[int, Field]]) -> "Outside | None":
+        """In field order, and without fields that hold only the zeros that a file is filled with."""
+        held = (self.centers.view(np.uint64) | self.deviations.view(np.uint64)).any(axis=0)
+        slots = sorted(np.flatnonzero(held), key=lambda slot: fields[self.fields[slot]][0])
+        names = [self.fields[slot] for slot in slots]
+        return Outside(names, self.centers[:, slots], self.deviations[:, slots]) if slots else None
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cluster(Part):
@@ -81,6 +88,8 @@ class Cluster(Part):
             raise ValueError(f"centers must be finite, in ({listing(dims)})")
         if self.outside and len(self.outside.centers) != len(centers):
             raise ValueError("values outside a subspace need a row per centre")
+        if self.outside and len({*dims, *self.outside.fields}) < len(dims) + len(self.outside.fields):
+            raise ValueError(f"values outside a subspace need distinct fields other than {listing(dims)}")
         self._set(
             dims=dims,
             centers=centers,
@@ -112,8 +121,15 @@ class Cluster(Part):
             deviations = None
         if radii is not None and (radii == measure.no_limit).all():
             radii = None
-        name, id_ = self.name or f"cluster_{label}", self.id or str(label + 1)
-        return self._with(dims=dims, centers=centers, deviations=deviations, radii=radii, name=name, id=id_)
+        return self._with(
+            dims=dims,
+            centers=centers,
+            deviations=deviations,
+            radii=radii,
+            name=self.name or f"cluster_{label}",
+            id=self.id or str(label + 1),
+            outside=self.outside and self.outside._settled(fields),
+        )
 
 
 def _limits(what: str, values: Floats | None, shape: tuple[int, ...]) -> Floats | None:

@@ -39,6 +39,18 @@ def widest(dtypes: Iterable[DataType]) -> DataType:
     return max(dtypes, key=order.index)
 
 
+def result_type(function: str, dtypes: Sequence[DataType]) -> DataType:
+    """The type of a built-in function's result, given those of its arguments."""
+    if function == "if":
+        return widest(dtypes[1:])
+    if function in _ROUNDING:
+        return "integer"
+    if function not in (*_ARITHMETIC, *_AGGREGATES, *_REAL, "abs"):
+        return "boolean"
+    dtype = widest(["integer", *dtypes])
+    return "double" if function in _REAL or (function, dtype) == ("avg", "integer") else dtype
+
+
 class Compiler:
     """Turns named inputs and derived fields into steps. Text becomes a code in ``words``."""
 
@@ -238,27 +250,20 @@ class Compiler:
 
     def _apply(self, node: ex.Apply, terms: list[Term]) -> Term:
         steps, name, args = self.steps, node.function, [term.step for term in terms]
+        dtype = result_type(name, [term.dtype for term in terms])
         if name == "if":
             otherwise = args[2] if len(args) > 2 else steps.constant(math.nan)
-            return Term(
-                steps.add("if", args[0], args[1], otherwise), widest(term.dtype for term in terms[1:])
-            )
+            return Term(steps.add("if", args[0], args[1], otherwise), dtype)
         if name in ("isMissing", "isIn", "isNotMissing", "isNotIn"):
             step = steps.add("isMissing", args[0])
             if name.endswith("In"):
                 hits = (steps.strict("equal", args[0], other) for other in args[1:])
                 step = reduce(lambda a, b: steps.add("max", a, b), hits, steps.constant(0))
-            return Term(steps.strict("not", step) if "Not" in name else step, "boolean")
-        if name in (*_ORDERING, "equal", "notEqual", "not"):
-            return Term(steps.strict(name, *args), "boolean")
+            return Term(steps.strict("not", step) if "Not" in name else step, dtype)
+        if name in (*_ORDERING, "equal", "notEqual", "not", *_ROUNDING):
+            return Term(steps.strict(name, *args), dtype)
         if name in ("and", "or"):
-            return Term(reduce(lambda a, b: steps.strict(name, a, b), args), "boolean")
-        if name in _ROUNDING:
-            return Term(steps.strict(name, *args), "integer")
-
-        dtype = widest(["integer", *(term.dtype for term in terms)])
-        if name in _REAL or (name == "avg" and dtype == "integer"):
-            dtype = "double"
+            return Term(reduce(lambda a, b: steps.strict(name, a, b), args), dtype)
 
         def narrowed(step: int) -> int:
             return steps.strict("float", step) if dtype == "float" else step

@@ -12,7 +12,15 @@ from typing import TypeAlias
 
 from multiclust._messages import listing
 from multiclust.model.frozen import Part
-from multiclust.model.inputs import DataType, Interval, InvalidTreatment, Outliers, Value
+from multiclust.model.inputs import (
+    DataType,
+    Interval,
+    InvalidTreatment,
+    Outliers,
+    Value,
+    typed,
+    typed_or_none,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,10 @@ class Constant(Part):
     value: Value | None
     dtype: DataType = "double"
 
+    def __post_init__(self) -> None:
+        self._check_choices(dtype=DataType)
+        self._set(value=typed_or_none(self.value, self.dtype))
+
 
 @dataclass(frozen=True)
 class NormContinuous(Part):
@@ -43,6 +55,7 @@ class NormContinuous(Part):
 
     def __post_init__(self) -> None:
         self._set(origins=tuple(map(float, self.origins)), norms=tuple(map(float, self.norms)))
+        self._set(if_missing=typed_or_none(self.if_missing, "double"))
         self._check_choices(outliers=Outliers)
         if not (
             len(self.origins) == len(self.norms) > 1
@@ -60,6 +73,9 @@ class NormDiscrete(Part):
     value: Value
     if_missing: Value | None = None
 
+    def __post_init__(self) -> None:
+        self._set(if_missing=typed_or_none(self.if_missing, "double"))
+
 
 @dataclass(frozen=True)
 class Discretize(Part):
@@ -72,7 +88,8 @@ class Discretize(Part):
     dtype: DataType = "double"
 
     def __post_init__(self) -> None:
-        self._set(bins=tuple((interval, value) for interval, value in self.bins))
+        _type_fallbacks(self)
+        self._set(bins=tuple((interval, typed(value, self.dtype)) for interval, value in self.bins))
 
 
 @dataclass(frozen=True)
@@ -86,11 +103,21 @@ class MapValues(Part):
     dtype: DataType = "double"
 
     def __post_init__(self) -> None:
-        self._set(fields=tuple(self.fields), rows=tuple((tuple(keys), value) for keys, value in self.rows))
+        _type_fallbacks(self)
+        rows = tuple((tuple(keys), typed_or_none(value, self.dtype)) for keys, value in self.rows)
+        self._set(fields=tuple(self.fields), rows=rows)
         if not self.fields or any(len(keys) != len(self.fields) for keys, _ in self.rows):
             raise ValueError(
                 f"each row of a lookup needs one key for each of its fields ({listing(self.fields)})"
             )
+
+
+def _type_fallbacks(lookup: Discretize | MapValues) -> None:
+    lookup._check_choices(dtype=DataType)
+    lookup._set(
+        default=typed_or_none(lookup.default, lookup.dtype),
+        if_missing=typed_or_none(lookup.if_missing, lookup.dtype),
+    )
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,21 @@ def to_number(value: object, dtype: DataType = "double") -> float | None:
         return float(np.float32(number))
 
 
+def typed(value: Value, dtype: DataType) -> Value:
+    """The one form of a value in a field of this type. What is no number there stays text."""
+    number = None if dtype == "string" else to_number(value, "double" if dtype == "float" else dtype)
+    if number is None or math.isnan(number):
+        return to_text(value)
+    if dtype == "boolean" and number in (0, 1):
+        return bool(number)
+    return int(number) if dtype == "integer" and number.is_integer() else number
+
+
+def typed_or_none(value: Value | None, dtype: DataType) -> Value | None:
+    """Like `typed`, for a value that may be missing."""
+    return None if value is None or value != value else typed(value, dtype)
+
+
 @dataclass(frozen=True)
 class Interval(Part):
     """A range of numbers; an infinite end is no limit."""
@@ -105,8 +120,16 @@ class Input(Part):
 
     def __post_init__(self) -> None:
         self._check_choices(dtype=DataType, on_invalid=InvalidTreatment, outliers=Outliers)
+        for name in ("missing", "invalid", "values"):
+            self._set(**{name: tuple(typed(value, self.dtype) for value in getattr(self, name))})
         self._set(
-            **{name: tuple(getattr(self, name)) for name in ("missing", "invalid", "values", "intervals")}
+            intervals=tuple(self.intervals),
+            if_missing=typed_or_none(self.if_missing, self.dtype),
+            if_invalid=typed_or_none(self.if_invalid, self.dtype),
+            low=float(self.low),
+            high=float(self.high),
         )
+        if not self.low <= self.high:
+            raise ValueError(f"the outlier limits of {self.name!r} cannot run from {self.low} to {self.high}")
         if self.on_invalid == "asValue" and self.if_invalid is None:
             raise ValueError(f"{self.name!r} replaces invalid values, but gives no replacement")

@@ -3,22 +3,28 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
 from multiclust import _core
 from multiclust._frame import check_distinct
 from multiclust._messages import listing
 from multiclust._runtime import running
-from multiclust._types import Floats, Labels, TableLike
+from multiclust._types import Floats, Labels, PathLike, TableLike
 from multiclust.assignment import Assignment, Group
 from multiclust.model.clusters import Cluster, View
 from multiclust.model.expressions import Derived, in_order, references
 from multiclust.model.frozen import NO_INFO, Part, as_info
 from multiclust.model.inputs import Input
 from multiclust.model.measure import Field, Measure, MeasureName
+from multiclust.model.outputs import Output, Outputs
 from multiclust.model.scoring import Scoring
+from multiclust.model.values import typed_derived, typed_field, typed_outputs
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 T = TypeVar("T")
+Dialect: TypeAlias = Literal["subspace", "standard"]
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -37,6 +43,8 @@ class Model(Part):
     fields : sequence of str or Field, optional
         What centres are compared on, and how. By default the columns and derived fields that
         some cluster names, compared by absolute difference. Scores add up in this order.
+    output_fields : sequence of Output
+        The columns of `outputs`.
     info : mapping, optional
         Descriptive data, such as the method and its parameters, saved with the model.
 
@@ -52,6 +60,7 @@ class Model(Part):
     measure: Measure
     derived: tuple[Derived, ...]
     fields: tuple[Field, ...]
+    output_fields: tuple[Output, ...]
     info: Mapping[str, Any]
 
     def __init__(
@@ -62,6 +71,7 @@ class Model(Part):
         *,
         derived: Sequence[Derived] = (),
         fields: Sequence[str | Field] | None = None,
+        output_fields: Sequence[Output] = (),
         info: Mapping[str, Any] = NO_INFO,
     ) -> None:
         self._set(
@@ -70,14 +80,15 @@ class Model(Part):
             info=as_info(info),
         )
         check_distinct([*self.columns, *(field.name for field in derived)], "column and derived field")
-        self._set(derived=in_order(derived, self.columns))
+        types = {part.name: part.dtype for part in self.inputs} | {part.name: part.dtype for part in derived}
+        self._set(derived=tuple(typed_derived(field, types) for field in in_order(derived, self.columns)))
         given = None if fields is None else [f if isinstance(f, Field) else Field(f) for f in fields]
         names = self.columns if given is None else [field.name for field in given]
         views = [_with_named_dims(view, names) for view in views] or [View((), "region")]
         used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
-        self._set(
-            fields=tuple([Field(name) for name in self._sources if name in used] if given is None else given)
-        )
+        used |= {name for view in views for c in view.clusters if c.outside for name in c.outside.fields}
+        given = [Field(name) for name in self._sources if name in used] if given is None else given
+        self._set(fields=tuple(typed_field(field, types) for field in given))
         check_distinct([field.name for field in self.fields], "field")
         places = {field.name: (place, field) for place, field in enumerate(self.fields)}
         if unknown := sorted((used - places.keys()) | (places.keys() - self._sources.keys())):
@@ -88,7 +99,8 @@ class Model(Part):
         check_distinct([view.name for view in self.views], "view")
         if unknown := sorted({name for c in self.clusters for name in c.columns or ()} - set(self.columns)):
             raise ValueError(f"a cluster declares {listing(unknown)}, which is not among the model's columns")
-        self._scoring  # noqa: B018  (compiling is the last check)
+        self._set(output_fields=typed_outputs(output_fields, types))
+        self._scoring, self._outputs  # noqa: B018  (compiling is the last check)
 
     def _settled(self, view: View, index: int, places: Mapping[str, tuple[int, Field]]) -> View:
         clusters = tuple(c._settled(label, places, self.measure) for label, c in enumerate(view.clusters))
@@ -123,6 +135,10 @@ class Model(Part):
     @cached_property
     def _scoring(self) -> Scoring:
         return Scoring(self)
+
+    @cached_property
+    def _outputs(self) -> Outputs:
+        return Outputs(self, self.output_fields)
 
     @cached_property
     def _groups(self) -> dict[str, list[Group]]:
@@ -178,6 +194,39 @@ class Model(Part):
         The result has shape (n_rows, n_clusters). The arguments are those of `labels`.
         """
         return self._score(self._scoring.scorer.distances, X, n_jobs)
+
+    def outputs(self, X: TableLike, *, n_jobs: int | None = None) -> "pa.Table":
+        """The model's final ``output_fields`` (PMML's Output), a column each; null for no result.
+
+        The arguments are those of `labels`.
+        """
+        with running(n_jobs):
+            table, invalid = self._outputs.evaluate(X)
+        if invalid:
+            self._scoring.warn(invalid, stacklevel=3)
+        return table.select([field.name for field in self.output_fields if field.final])
+
+    @overload
+    def to_pmml(self, path: None = None, dialect: Dialect = ..., *, verify: TableLike = None) -> str: ...
+    @overload
+    def to_pmml(self, path: PathLike, dialect: Dialect = ..., *, verify: TableLike = None) -> None: ...
+    def to_pmml(
+        self, path: PathLike | None = None, dialect: Dialect = "subspace", *, verify: TableLike = None
+    ) -> str | None:
+        """Save the model, so that `multiclust.read_pmml` gives back an equal one.
+
+        Parameters
+        ----------
+        path : path, optional
+            The file is replaced whole or not at all. Without a path, the text is returned.
+        dialect : {"subspace", "standard"}
+            PMML 4.4 with the subspace extension, or plain PMML 4.4 for other engines.
+        verify : array or table, optional
+            Rows to embed with their labels as ModelVerification, which a reader then checks.
+        """
+        from multiclust.pmml.writer import write_pmml
+
+        return write_pmml(self, path, dialect, verify)
 
     def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
         """One ``SELECT`` over the table that adds a label column per view, named as the view.

@@ -21,12 +21,28 @@ def _can_refuse(column: Input) -> bool:
     return column.required or (bool(restricted) and column.on_invalid == "returnInvalid")
 
 
-def _convert(column: Input, words: dict[str, float], cell: object) -> float:
+def _spellings(column: Input) -> dict[object, str]:
+    """The listed categories by their text, and by the number or truth value that they read as.
+
+    Readers of tables disagree on whether a category is 2, 2.0 or "2". Where an unknown category
+    would pass as a gap, with no warning, all of these find it.
+    """
+    if (column.dtype, column.on_invalid) != ("string", "asMissing"):
+        return {}
+    readings = ((to_number(value, "boolean"), str(value)) for value in reversed(column.values))
+    exact = {number: text for number, text in readings if number is not None and abs(number) < 2**53}
+    return {**exact, **{text: str(text) for text in (*column.values, *column.missing, *column.invalid)}}
+
+
+def _convert(column: Input, words: dict[str, float], spellings: dict[object, str], cell: object) -> float:
     """The number for a cell that is not already one. An unknown word gets a new code."""
     if cell is None or cell == "" or cell != cell:
         return math.nan
     if column.dtype == "string":
-        return words.setdefault(to_text(cell), float(len(words)))
+        text = to_text(cell)
+        if spellings and text not in spellings:
+            text = spellings.get(to_number(text, "boolean"), text)
+        return words.setdefault(text, float(len(words)))
     if cell in column.missing:
         return math.nan
     number = to_number(cell, column.dtype)
@@ -53,6 +69,7 @@ class Pipeline:
         self.reads = [column.name for column in self.compiler.reads]
         position = {name: index for index, name in enumerate(self.columns)}
         self._positions = None if self.reads == self.columns else [position[name] for name in self.reads]
+        self._spellings = [_spellings(column) for column in self.compiler.reads]
         self._numeric = all(column.dtype != "string" for column in self.compiler.reads)
 
     def table(self, X: TableLike, words: dict[str, float] | None = None) -> _core.Table:
@@ -64,8 +81,11 @@ class Pipeline:
         words = {} if words is None else words
         words.update(self.compiler.words)
         positions = frame.locate(self.reads, self.columns)
-        pairs = zip(positions, self.compiler.reads, strict=True)
-        return lend(frame, [Reading(at, c.dtype != "string", partial(_convert, c, words)) for at, c in pairs])
+        readings = [
+            Reading(at, column.dtype != "string", partial(_convert, column, words, spellings))
+            for at, column, spellings in zip(positions, self.compiler.reads, self._spellings, strict=True)
+        ]
+        return lend(frame, readings)
 
     def program(self, keep: Sequence[int]) -> _core.Program:
         """The program that leaves the values of these steps."""

@@ -31,6 +31,7 @@ class Scoring:
         fields = [field for field in model.fields if field.name in used]
         self.pipeline = Pipeline(model.inputs, model.derived, used)
         measure = model.measure
+        self.is_similarity = measure.kind == "similarity"
         self._binary = bool(measure.pair_weights)
         self._slots = {field.name: slot for slot, field in enumerate(fields)}
         self._tables = {
@@ -38,7 +39,7 @@ class Scoring:
         }
         self._fields = [self._field(field, constant=not model.sources(field.name)) for field in fields]
         numbers = [measure.p] if measure.p else measure.pair_weights
-        self._measure = (measure.name, numbers, measure.kind == "similarity", measure.normalization)
+        self._measure = (measure.name, numbers, self.is_similarity, measure.normalization)
         self._views = [
             (v.bounded or v.assignment, [self._cluster(c) for c in v.clusters]) for v in model.views
         ]
@@ -92,9 +93,9 @@ class Scoring:
         program = self.pipeline.program([field[0] for field in self._fields])
         return _core.Scorer(program, self._fields, self._measure, self._views)
 
-    def warn(self, invalid: dict[int, int]) -> None:
+    def warn(self, invalid: dict[int, int], stacklevel: int = 4) -> None:
         """Give the one warning about rows with no result."""
         names = dict.fromkeys(self.pipeline.compiler.blamed[index] for index in invalid)
         rows = counted(sum(invalid.values()), "row")
         message = f"no cluster for {rows} with an invalid value in {listing(names)}"
-        warnings.warn(message, InvalidRowsWarning, stacklevel=4)
+        warnings.warn(message, InvalidRowsWarning, stacklevel=stacklevel)
