@@ -4,7 +4,7 @@
 //! only rows that changed cluster are read again, while they are still in the cache.
 
 use super::lanes::{for_many_passes, rows_of, task_rows};
-use super::nearest::{check_assigned, close_gaps, euclidean, own_distances};
+use super::nearest::{check_assigned, close_gaps, costliest, euclidean, own_distances};
 use super::seeding::plus_plus;
 use super::{check_finite, check_not_empty};
 use crate::ensure;
@@ -156,14 +156,7 @@ impl Run<'_> {
         if empty.is_empty() {
             return Ok(false);
         }
-        let costs = self.costs()?;
-        let mut rows: Vec<u32> = (0..costs.len() as u32).filter(|&row| costs[row as usize] > 0.0).collect();
-        if rows.len() > empty.len() {
-            let costlier =
-                |a: &u32, b: &u32| costs[*b as usize].total_cmp(&costs[*a as usize]).then(a.cmp(b));
-            rows.select_nth_unstable_by(empty.len(), costlier);
-            rows.truncate(empty.len());
-        }
+        let rows = costliest(&self.costs()?, empty.len());
         for (&label, row) in empty.iter().zip(rows_of(self.table, &rows).chunks(width)) {
             let place = label * width..(label + 1) * width;
             self.centers[place.clone()].copy_from_slice(row);

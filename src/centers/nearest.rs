@@ -78,3 +78,14 @@ pub fn close_gaps(labels: &mut [i32], count: usize) -> Vec<usize> {
     }
     kept
 }
+
+/// Up to `count` rows of the highest positive cost: where empty clusters start anew.
+pub fn costliest(costs: &[f64], count: usize) -> Vec<u32> {
+    let mut rows: Vec<u32> = (0..costs.len() as u32).filter(|&row| costs[row as usize] > 0.0).collect();
+    if rows.len() > count {
+        let costlier = |a: &u32, b: &u32| costs[*b as usize].total_cmp(&costs[*a as usize]).then(a.cmp(b));
+        rows.select_nth_unstable_by(count, costlier);
+        rows.truncate(count);
+    }
+    rows
+}

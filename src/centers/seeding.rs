@@ -27,7 +27,7 @@ struct Patch {
 }
 
 /// The position that a point of `0..Σ masses` falls on, and how far into it. Never one of mass 0.
-fn locate(masses: impl Iterator<Item = f64>, mut point: f64) -> (usize, f64) {
+pub fn locate(masses: impl Iterator<Item = f64>, mut point: f64) -> (usize, f64) {
     let mut found = (0, 0.0);
     for (index, mass) in masses.enumerate().filter(|&(_, mass)| mass > 0.0) {
         found = (index, point);

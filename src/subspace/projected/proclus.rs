@@ -1,0 +1,258 @@
+//! PROCLUS (Aggarwal, Procopiuc, Wolf, Yu and Park, 1999): medoids, each with its own columns.
+//!
+//! The choice of columns, the cost, the bad medoids, the last refinement and the noise rule are
+//! the paper's. The climb departs from it, as full-space distances say little about a subspace:
+//! - Farthest-first candidates are mostly noise. A new medoid is drawn in proportion to a row's
+//!   distance from its own, and its locality is a fixed number of its nearest rows.
+//! - Each set of medoids is refined before it is judged: columns from the clusters, and each
+//!   medoid moved to the member nearest its centroid.
+//!
+//! The climb's cost does not depend on the number of rows. The refinement takes three passes.
+
+use rand::RngExt;
+
+use super::Search;
+use crate::centers::check_finite;
+use crate::centers::lanes::{lanes_for, load, sum_across, task_rows, tiles};
+use crate::centers::nearest::{self, check_assigned, close_gaps};
+use crate::centers::seeding::locate;
+use crate::error::Result;
+use crate::job::{Job, blocks};
+use crate::model::tile::Lane;
+use crate::model::{Cluster, Combine, Measure, Model, Normalization, Rule, View};
+use crate::random::{Rng, sample_rows};
+use crate::score::Scorer;
+use crate::table::{Rows, Table};
+
+/// A cluster with less than this share of the mean size has a bad medoid (the paper's minDeviation).
+const LEAST_SHARE: f64 = 0.1;
+/// Trials in a row that may fail before a climb ends, besides one per cluster.
+const PATIENCE: usize = 8;
+/// The most refinements of one set of medoids.
+const ROUNDS: usize = 8;
+/// A cost must fall to this share of itself to count as progress.
+const PROGRESS: f64 = 0.995;
+
+pub struct Projection {
+    /// One medoid each, with its radius.
+    pub clusters: Vec<Cluster>,
+    pub labels: Vec<i32>,
+}
+
+/// Gives each medoid its two columns of lowest standardised spread, then the lowest of all that
+/// are left, until they have `avg_dims` on average. `spreads` has a row per medoid.
+pub fn choose_dims(spreads: &[f64], width: usize, avg_dims: f64) -> Vec<Vec<usize>> {
+    let count = spreads.len() / width;
+    let total = ((count as f64 * avg_dims).round() as usize).clamp(count, count * width);
+    let least = (total / count).min(2);
+    let (mut dims, mut rest) = (Vec::new(), Vec::new());
+    for (label, spreads) in spreads.chunks(width).enumerate() {
+        let unit = spreads.iter().fold(f64::MIN_POSITIVE, |most, &spread| most.max(spread));
+        let mean = spreads.iter().map(|spread| spread / unit).sum::<f64>() / width as f64;
+        let offsets = || spreads.iter().map(|spread| spread / unit - mean);
+        let deviation = (offsets().map(|x| x * x).sum::<f64>() / (width - 1) as f64).sqrt();
+        let score = |offset: f64| if deviation > 0.0 { offset / deviation } else { 0.0 };
+        let mut ranked: Vec<_> = offsets().enumerate().map(|(dim, x)| (score(x), label, dim)).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        dims.push(ranked.drain(..least).map(|entry| entry.2).collect::<Vec<_>>());
+        rest.append(&mut ranked);
+    }
+    rest.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rest[..total - count * least].iter().for_each(|&(_, label, dim)| dims[label].push(dim));
+    dims.iter_mut().for_each(|dims| dims.sort_unstable());
+    dims
+}
+
+/// The Manhattan segmental distance.
+fn segmental(a: &[f64], b: &[f64], dims: &[usize]) -> f64 {
+    dims.iter().map(|&dim| (a[dim] - b[dim]).abs()).sum::<f64>() / dims.len() as f64
+}
+
+/// The medoids in their columns. If `bounded`, each reaches as far as the nearest other one.
+fn clusters_of(medoids: &[&[f64]], dims: &[Vec<usize>], bounded: bool) -> Vec<Cluster> {
+    let cluster = |(label, dims): (usize, &Vec<usize>)| {
+        let others = medoids.iter().enumerate().filter(|other| other.0 != label);
+        let reach = || others.map(|other| segmental(medoids[label], other.1, dims)).fold(f64::INFINITY, f64::min);
+        let centers = dims.iter().map(|&dim| medoids[label][dim]).collect();
+        Cluster { dims: dims.clone(), centers, deviations: None, radii: bounded.then(|| vec![reach()]) }
+    };
+    dims.iter().enumerate().map(cluster).collect()
+}
+
+fn assign(job: &Job, table: &Table, clusters: Vec<Cluster>, rule: Rule) -> Result<Vec<i32>> {
+    let measure = Measure::distance(Combine::CityBlock, Normalization::Inverse);
+    let model = Model::over_columns(table.n_columns(), measure, vec![View { rule, clusters }])?;
+    let labels = nearest::labels(job, table, &Scorer::new(model)?)?;
+    if rule == Rule::Best {
+        check_assigned(&labels)?;
+    }
+    Ok(labels)
+}
+
+/// Per cluster and column, Σ term(x - the cluster's point) over rows given one after another.
+fn sum_offsets(values: &[f64], labels: &[i32], points: &[&[f64]], term: impl Fn(f64) -> f64) -> Vec<f64> {
+    let width = points[0].len();
+    let mut sums = vec![0.0; points.len() * width];
+    crate::vectorized!(for (row, &label) in values.chunks_exact(width).zip(labels) {
+        let sums = &mut sums[label as usize * width..][..width];
+        for ((sum, x), y) in sums.iter_mut().zip(row).zip(points[label as usize]) {
+            *sum += term(x - y);
+        }
+    });
+    sums
+}
+
+/// A set of medoids on the sample, with the clusters that they give.
+#[derive(Clone)]
+struct Solution {
+    medoids: Vec<usize>,
+    dims: Vec<Vec<usize>>,
+    labels: Vec<i32>,
+    sizes: Vec<usize>,
+    /// Each row's segmental distance to its centroid, and their sum.
+    distances: Vec<f64>,
+    cost: f64,
+}
+
+struct Climb<'a> {
+    job: &'a Job,
+    sample: &'a Table,
+    /// The sample again, row by row.
+    values: &'a [f64],
+    avg_dims: f64,
+}
+
+impl Climb<'_> {
+    fn rows(&self, rows: &[usize]) -> Vec<&[f64]> {
+        let width = self.sample.n_columns();
+        rows.iter().map(|row| &self.values[row * width..][..width]).collect()
+    }
+
+    /// Per column, the summed distance from a medoid to the rows nearest to it in all columns.
+    fn local_spreads(&self, medoid: usize, count: usize) -> Vec<f64> {
+        let (n_rows, point) = (self.sample.n_rows(), self.rows(&[medoid]));
+        let (mut lanes, mut lane, mut near) = (lanes_for(self.sample), Lane::default(), Vec::new());
+        for span in tiles(0..n_rows) {
+            load(self.sample, &Rows::Span(span.clone()), &mut lanes);
+            crate::vectorized!(sum_across(&lanes, point[0], span.len(), &mut lane, |x, y| (x - y).abs()));
+            near.extend(lane.0.iter().map(|distance| distance.to_bits()).zip(span));
+        }
+        let size = (n_rows / (2 * count)).max(4).min(n_rows);
+        near.select_nth_unstable(size - 1);
+        let rows: Vec<usize> = near[..size].iter().map(|pair| pair.1).collect();
+        sum_offsets(&self.rows(&rows).concat(), &vec![0; size], &point, f64::abs)
+    }
+
+    /// Assigns the rows to medoids with these spreads.
+    fn evaluate(&self, medoids: Vec<usize>, spreads: &[f64]) -> Result<Solution> {
+        let (width, points) = (self.sample.n_columns(), self.rows(&medoids));
+        let dims = choose_dims(spreads, width, self.avg_dims);
+        let labels = assign(self.job, self.sample, clusters_of(&points, &dims, false), Rule::Best)?;
+        let mut sizes = vec![0; medoids.len()];
+        labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        let mut centroids = sum_offsets(self.values, &labels, &points, |offset| offset);
+        for ((centroid, point), &size) in centroids.chunks_mut(width).zip(&points).zip(&sizes) {
+            centroid.iter_mut().zip(*point).for_each(|(sum, y)| *sum = y + *sum / size.max(1) as f64);
+        }
+        let distance = |(row, &label): (&[f64], &i32)| {
+            segmental(row, &centroids[label as usize * width..], &dims[label as usize])
+        };
+        let distances: Vec<f64> = self.values.chunks_exact(width).zip(&labels).map(distance).collect();
+        let cost = check_finite(distances.iter().sum())?;
+        Ok(Solution { medoids, dims, labels, sizes, distances, cost })
+    }
+
+    fn spreads(&self, medoids: &[usize], labels: &[i32]) -> Vec<f64> {
+        sum_offsets(self.values, labels, &self.rows(medoids), f64::abs)
+    }
+
+    /// Centres the medoids and chooses their columns anew, for as long as that pays.
+    fn refine(&self, mut best: Solution) -> Result<Solution> {
+        for _ in 0..ROUNDS {
+            let (mut medoids, mut least) = (best.medoids.clone(), vec![f64::INFINITY; best.medoids.len()]);
+            for (row, (&label, &distance)) in best.labels.iter().zip(&best.distances).enumerate() {
+                if distance < least[label as usize] {
+                    (medoids[label as usize], least[label as usize]) = (row, distance);
+                }
+            }
+            let spreads = self.spreads(&medoids, &best.labels);
+            let next = self.evaluate(medoids, &spreads)?;
+            let progress = next.cost < PROGRESS * best.cost;
+            if next.cost < best.cost {
+                best = next;
+            }
+            if !progress {
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Replaces the bad medoids, and one more: the smallest cluster's, or after a failure any.
+    fn vary(&self, best: &Solution, failures: usize, rng: &mut Rng) -> Result<Solution> {
+        let (count, width) = (best.medoids.len(), self.sample.n_columns());
+        let smallest = (0..count).min_by_key(|&label| best.sizes[label]).unwrap_or(0);
+        let chosen = if failures % 2 == 0 { smallest } else { rng.random_range(0..count) };
+        let least = LEAST_SHARE * self.sample.n_rows() as f64 / count as f64;
+        let (mut medoids, mut spreads) = (best.medoids.clone(), self.spreads(&best.medoids, &best.labels));
+        for label in (0..count).filter(|&label| label == chosen || (best.sizes[label] as f64) < least) {
+            medoids[label] = locate(best.distances.iter().copied(), best.cost * rng.random::<f64>()).0;
+            spreads[label * width..][..width].copy_from_slice(&self.local_spreads(medoids[label], count));
+        }
+        self.refine(self.evaluate(medoids, &spreads)?)
+    }
+
+    fn run(&self, count: usize, rng: &mut Rng) -> Result<(f64, Solution)> {
+        let medoids: Vec<usize> = sample_rows(rng, self.sample.n_rows(), count).iter().map(|&row| row as usize).collect();
+        let spreads = self.job.map(&medoids, |&medoid| Ok(self.local_spreads(medoid, medoids.len())))?;
+        let mut best = self.refine(self.evaluate(medoids, &spreads.concat())?)?;
+        let mut failures = 0;
+        while failures < PATIENCE + best.medoids.len() && best.cost > 0.0 {
+            let next = self.vary(&best, failures, rng)?;
+            failures = if next.cost < PROGRESS * best.cost { 0 } else { failures + 1 };
+            if next.cost < best.cost {
+                best = next;
+            }
+        }
+        Ok((best.cost, best))
+    }
+}
+
+/// Per cluster and column, the summed distance of all its rows from its medoid.
+fn table_spreads(job: &Job, table: &Table, labels: &[i32], medoids: &[&[f64]]) -> Result<Vec<f64>> {
+    let columns: Vec<usize> = (0..table.n_columns()).collect();
+    let add = |mut total: Vec<f64>, more: Vec<f64>| {
+        total.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        total
+    };
+    let of_tile = |span: std::ops::Range<usize>| {
+        sum_offsets(&table.gather(&columns, &Rows::Span(span.clone())), &labels[span], medoids, f64::abs)
+    };
+    let tasks = blocks(table.n_rows(), task_rows(table.n_rows()));
+    let parts = job.map(tasks, |rows| Ok(tiles(rows).map(of_tile).reduce(add)))?;
+    Ok(parts.into_iter().flatten().reduce(add).unwrap_or_default())
+}
+
+/// Clusters the rows. A medoid that wins no row, which takes tied values, is dropped.
+pub fn proclus(job: &Job, table: &Table, search: Search, avg_dims: f64) -> Result<Projection> {
+    let width = table.n_columns();
+    let sample = &search.sample(table, search.n_clusters.saturating_mul(256).max(2048))?;
+    let values = &sample.gather(&(0..width).collect::<Vec<_>>(), &Rows::Span(0..sample.n_rows()));
+    let climb = Climb { job, sample, values, avg_dims };
+    let best = search.best(job, |rng| climb.run(search.n_clusters, rng))?;
+
+    let mut medoids = climb.rows(&best.medoids);
+    let labels = assign(job, table, clusters_of(&medoids, &best.dims, false), Rule::Best)?;
+    let mut spreads = table_spreads(job, table, &labels, &medoids)?;
+    check_finite(spreads.iter().sum())?;
+    loop {
+        let clusters = clusters_of(&medoids, &choose_dims(&spreads, width, avg_dims), true);
+        let mut labels = assign(job, table, clusters.clone(), Rule::BestWithinAny)?;
+        let kept = close_gaps(&mut labels, medoids.len());
+        if kept.len() == medoids.len() {
+            return Ok(Projection { clusters, labels });
+        }
+        medoids = kept.iter().map(|&label| medoids[label]).collect();
+        spreads = kept.iter().flat_map(|label| &spreads[label * width..][..width]).copied().collect();
+    }
+}
