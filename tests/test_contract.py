@@ -16,7 +16,7 @@ METHODS = all_methods()
 every_method = pytest.mark.parametrize("name", METHODS)
 
 #: No small model is exact for these: they promise 99% agreement instead of the law.
-APPROXIMATE = {"MineClus"}
+APPROXIMATE = set()
 
 
 def build(name, n_columns, **options):
