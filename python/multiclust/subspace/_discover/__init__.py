@@ -1,3 +1,6 @@
-"""Views and clusters with no parameters."""
+"""Every grouping in a table, with no parameters."""
 
-__all__: list[str] = []
+from multiclust.subspace._discover.estimator import Discover
+from multiclust.subspace._discover.estimator import discover as discover
+
+__all__ = ["Discover"]

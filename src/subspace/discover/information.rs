@@ -1,0 +1,52 @@
+//! Entropies of counts. The search counts in nats, and reports bits.
+
+pub fn x_ln_x(x: f64) -> f64 {
+    if x > 0.0 { x * x.ln() } else { 0.0 }
+}
+
+/// The nats that it takes to label every row, given the count of each label.
+pub fn label_nats(counts: impl IntoIterator<Item = f64>) -> f64 {
+    let (total, sum) = counts.into_iter().fold((0.0, 0.0), |(t, s), count| (t + count, s + x_ln_x(count)));
+    x_ln_x(total) - sum
+}
+
+/// The nats that it takes to say which `some` of `all` rows are meant.
+pub fn subset_nats(some: usize, all: usize) -> f64 {
+    label_nats([some as f64, all.saturating_sub(some) as f64])
+}
+
+/// The mutual information of a table of counts, stored row by row, times the total count.
+pub fn shared_nats(counts: &[f32], width: usize) -> f64 {
+    let across = counts.chunks(width).map(|row| row.iter().map(|&count| f64::from(count)).sum());
+    let down = (0..width).map(|j| counts.iter().skip(j).step_by(width).map(|&count| f64::from(count)).sum());
+    label_nats(across) + label_nats(down) - label_nats(counts.iter().map(|&count| f64::from(count)))
+}
+
+/// The divergence of a coin with chance `seen` from one with chance `expected`.
+pub fn divergence(seen: f64, expected: f64) -> f64 {
+    let expected = expected.clamp(1e-9, 1.0 - 1e-9);
+    x_ln_x(seen) + x_ln_x(1.0 - seen) - seen * expected.ln() - (1.0 - seen) * (1.0 - expected).ln()
+}
+
+/// How many rows two ascending lists share.
+pub fn shared_rows(a: &[u32], b: &[u32]) -> usize {
+    let (mut i, mut j, mut count) = (0, 0, 0);
+    while let (Some(x), Some(y)) = (a.get(i), b.get(j)) {
+        count += usize::from(x == y);
+        i += usize::from(x <= y);
+        j += usize::from(y <= x);
+    }
+    count
+}
+
+pub fn jaccard(a: &[u32], b: &[u32]) -> f64 {
+    let shared = shared_rows(a, b);
+    shared as f64 / (a.len() + b.len() - shared).max(1) as f64
+}
+
+/// The rows of each of `count` labels.
+pub fn rows_by_label(labels: &[u8], count: usize) -> Vec<Vec<u32>> {
+    let mut rows = vec![Vec::new(); count];
+    labels.iter().zip(0..).for_each(|(&label, row)| rows[label as usize].push(row));
+    rows
+}

@@ -1,0 +1,137 @@
+//! The rows that the search looks at, with each column as ranks and as bins.
+
+use rand::RngExt;
+
+use crate::error::Result;
+use crate::job::Job;
+use crate::random::{Rng, stream};
+
+/// Pockets are fitted on this many equal slices of the ranks. A gap is in slice `SLICES`.
+pub const SLICES: usize = 64;
+/// A category with fewer rows says too little, and counts as a gap.
+const RARE: usize = 3;
+const MAX_CATEGORIES: usize = 100;
+
+pub struct Column {
+    pub categorical: bool,
+    pub values: Vec<f64>,
+    /// The ranks, as shares, that each row's value covers together with its ties.
+    pub spans: Vec<[f32; 2]>,
+    /// A random point of each span, so that places are uniform whatever the ties. NaN for a gap.
+    pub places: Vec<f32>,
+    pub slices: Vec<u8>,
+    /// Quantile bins that keep ties together, or categories. A gap is in bin `n_bins()`.
+    pub bins: Vec<u8>,
+    /// Per bin: the least value that it takes, or its category's code.
+    pub keys: Vec<f64>,
+    /// Per bin: its share of the known values.
+    pub shares: Vec<f64>,
+}
+
+impl Column {
+    fn new(values: Vec<f64>, categorical: bool, rng: &mut Rng) -> Self {
+        let n = values.len();
+        let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).filter(|x| !x.0.is_nan()).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let ties: Vec<&[(f64, usize)]> = order.chunk_by(|a, b| a.0 == b.0).collect();
+        let (mut spans, mut places) = (vec![[f32::NAN; 2]; n], vec![f32::NAN; n]);
+        let mut below = 0;
+        for tie in &ties {
+            let span = [below, below + tie.len()].map(|rank| rank as f32 / order.len() as f32);
+            for &(_, row) in *tie {
+                spans[row] = span;
+                places[row] = span[0] + rng.random::<f32>() * (span[1] - span[0]);
+            }
+            below += tie.len();
+        }
+        let slice = |place: &f32| match place.is_nan() {
+            true => SLICES as u8,
+            false => ((place * SLICES as f32) as u8).min(SLICES as u8 - 1),
+        };
+        let slices = places.iter().map(slice).collect();
+
+        let groups = if categorical { common_categories(&ties) } else { quantile_bins(&ties, &order) };
+        let mut bins = vec![groups.len() as u8; n];
+        for (bin, (_, cells)) in groups.iter().enumerate() {
+            cells.iter().for_each(|&(_, row)| bins[row] = bin as u8);
+        }
+        let known: usize = groups.iter().map(|group| group.1.len()).sum();
+        let (keys, shares) = groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
+        Self { categorical, values, spans, places, slices, bins, keys, shares }
+    }
+
+    pub fn n_bins(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// The median of some rows, or their commonest category. NaN if none is known.
+    pub fn typical(&self, rows: &[u32]) -> f64 {
+        let mut known: Vec<f64> = rows.iter().map(|&row| self.values[row as usize]).collect();
+        known.retain(|value| !value.is_nan());
+        known.sort_unstable_by(f64::total_cmp);
+        let found = match self.categorical {
+            true => known.chunk_by(|a, b| a == b).max_by_key(|tie| tie.len()).map(|tie| tie[0]),
+            false => known.get(known.len() / 2).copied(),
+        };
+        found.unwrap_or(f64::NAN)
+    }
+}
+
+/// Sorted values with their rows.
+type Cells<'a> = &'a [(f64, usize)];
+
+fn common_categories<'a>(ties: &[Cells<'a>]) -> Vec<(f64, Cells<'a>)> {
+    let mut groups: Vec<_> = ties.iter().filter(|tie| tie.len() >= RARE).map(|&tie| (tie[0].0, tie)).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.1.len()));
+    groups.truncate(MAX_CATEGORIES);
+    groups
+}
+
+fn quantile_bins<'a>(ties: &[Cells], order: Cells<'a>) -> Vec<(f64, Cells<'a>)> {
+    let target = order.len() as f64 / (order.len() as f64 / 8.0).sqrt().clamp(4.0, 24.0).floor();
+    let (mut groups, mut key, mut start, mut end) = (Vec::new(), f64::NEG_INFINITY, 0, 0);
+    for tie in ties {
+        if end > start && (end - start) as f64 + tie.len() as f64 / 2.0 > target {
+            groups.push((key, &order[start..end]));
+            (key, start) = (order[end - 1].0.midpoint(tie[0].0).max(order[end - 1].0.next_up()), end);
+        }
+        end += tie.len();
+    }
+    // A remainder of a few rows joins the last bin, unless that is one tied value.
+    match groups.last_mut() {
+        Some((_, last)) if ((end - start) as f64) < target / 2.0 && last[0].0 < last[last.len() - 1].0 => {
+            *last = &order[start - last.len()..];
+        }
+        _ if end > start => groups.push((key, &order[start..])),
+        _ => {}
+    }
+    groups
+}
+
+pub struct Sample {
+    pub n_rows: usize,
+    pub columns: Vec<Column>,
+    /// The nats that it takes to name one column of the table.
+    pub naming: f64,
+}
+
+impl Sample {
+    /// `read` gives a column's values, and whether they are category codes.
+    pub fn new(
+        job: &Job,
+        (n_rows, n_columns): (usize, usize),
+        seed: u64,
+        read: impl Fn(usize) -> (Vec<f64>, bool) + Sync + Send,
+    ) -> Result<Self> {
+        let columns = job.map(0..n_columns, |index| {
+            let (values, categorical) = read(index);
+            Ok(Column::new(values, categorical, &mut stream(seed, (1 << 32) + index as u64)))
+        })?;
+        Ok(Self { n_rows, columns, naming: (n_columns as f64).ln() + 1.0 })
+    }
+
+    /// The nats that one free frequency costs: half of BIC's, as most of a class's bins are empty.
+    pub fn parameter_cost(&self) -> f64 {
+        0.25 * (self.n_rows as f64).ln().max(4.0)
+    }
+}
