@@ -12,7 +12,7 @@ pub mod module {
     use crate::subspace::discover::{self, Kind, Scoring, Settings};
 
     /// A class has a prior, tables and typical values; a pocket has sides.
-    #[pyclass(frozen, get_all, skip_from_py_object, module = "multiclust._core.discover")]
+    #[pyclass(frozen, get_all, module = "multiclust._core.discover")]
     #[derive(Default)]
     pub struct Group {
         columns: Vec<usize>,
