@@ -1,11 +1,14 @@
 //! PROCLUS (Aggarwal, Procopiuc, Wolf, Yu and Park, 1999): medoids, each with its own columns.
 //!
-//! The choice of columns, the cost, the bad medoids, the last refinement and the noise rule are
+//! The choice of columns, the cost, the bad medoids and the last refinement are
 //! the paper's. The climb departs from it, as full-space distances say little about a subspace:
 //! - Farthest-first candidates are mostly noise. A new medoid is drawn in proportion to a row's
 //!   distance from its own, and its locality is a fixed number of its nearest rows.
 //! - Each set of medoids is refined before it is judged: columns from the clusters, and each
 //!   medoid moved to the member nearest its centroid.
+//!
+//! A medoid reaches as far as the nearest other one. Where clusters touch, that alone would make
+//! noise of half the rows, so it also reaches twice the median distance of its own rows.
 //!
 //! The climb's cost does not depend on the number of rows. The refinement takes three passes.
 
@@ -14,7 +17,7 @@ use rand::RngExt;
 use super::Search;
 use crate::centers::check_finite;
 use crate::centers::lanes::{lanes_for, load, sum_across, task_rows, tiles};
-use crate::centers::nearest::{self, check_assigned, close_gaps};
+use crate::centers::nearest::{self, check_assigned, close_gaps, members};
 use crate::centers::seeding::locate;
 use crate::error::Result;
 use crate::job::{Job, blocks};
@@ -68,15 +71,14 @@ fn segmental(a: &[f64], b: &[f64], dims: &[usize]) -> f64 {
     dims.iter().map(|&dim| (a[dim] - b[dim]).abs()).sum::<f64>() / dims.len() as f64
 }
 
-/// The medoids in their columns. If `bounded`, each reaches as far as the nearest other one.
-fn clusters_of(medoids: &[&[f64]], dims: &[Vec<usize>], bounded: bool) -> Vec<Cluster> {
-    let cluster = |(label, dims): (usize, &Vec<usize>)| {
-        let others = medoids.iter().enumerate().filter(|other| other.0 != label);
-        let reach = || others.map(|other| segmental(medoids[label], other.1, dims)).fold(f64::INFINITY, f64::min);
-        let centers = dims.iter().map(|&dim| medoids[label][dim]).collect();
-        Cluster { dims: dims.clone(), centers, deviations: None, radii: bounded.then(|| vec![reach()]) }
+/// The medoids in their columns.
+fn clusters_of(medoids: &[&[f64]], dims: &[Vec<usize>]) -> Vec<Cluster> {
+    let cluster = |(medoid, dims): (&&[f64], &Vec<usize>)| Cluster {
+        dims: dims.clone(),
+        centers: dims.iter().map(|&dim| medoid[dim]).collect(),
+        ..Cluster::default()
     };
-    dims.iter().enumerate().map(cluster).collect()
+    medoids.iter().zip(dims).map(cluster).collect()
 }
 
 fn assign(job: &Job, table: &Table, clusters: Vec<Cluster>, rule: Rule) -> Result<Vec<i32>> {
@@ -147,7 +149,7 @@ impl Climb<'_> {
     fn evaluate(&self, medoids: Vec<usize>, spreads: &[f64]) -> Result<Solution> {
         let (width, points) = (self.sample.n_columns(), self.rows(&medoids));
         let dims = choose_dims(spreads, width, self.avg_dims);
-        let labels = assign(self.job, self.sample, clusters_of(&points, &dims, false), Rule::Best)?;
+        let labels = assign(self.job, self.sample, clusters_of(&points, &dims), Rule::Best)?;
         let mut sizes = vec![0; medoids.len()];
         labels.iter().for_each(|&label| sizes[label as usize] += 1);
         let mut centroids = sum_offsets(self.values, &labels, &points, |offset| offset);
@@ -202,6 +204,22 @@ impl Climb<'_> {
         self.refine(self.evaluate(medoids, &spreads)?)
     }
 
+    /// The clusters, each reaching to the nearest other medoid, but at least over most of its rows.
+    fn bounded(&self, medoids: &[&[f64]], dims: &[Vec<usize>]) -> Result<Vec<Cluster>> {
+        let mut clusters = clusters_of(medoids, dims);
+        let labels = assign(self.job, self.sample, clusters.clone(), Rule::Best)?;
+        for (label, rows) in members(&labels, medoids.len()).iter().enumerate() {
+            let distance = |point: &&[f64]| segmental(medoids[label], point, &dims[label]);
+            let others = medoids[..label].iter().chain(&medoids[label + 1..]);
+            let rows: Vec<usize> = rows.iter().map(|&row| row as usize).collect();
+            let mut own: Vec<f64> = self.rows(&rows).iter().map(distance).collect();
+            own.sort_unstable_by(f64::total_cmp);
+            let usual = 2.0 * own.get(own.len() / 2).unwrap_or(&0.0);
+            clusters[label].radii = Some(vec![others.map(distance).fold(f64::INFINITY, f64::min).max(usual)]);
+        }
+        Ok(clusters)
+    }
+
     fn run(&self, count: usize, rng: &mut Rng) -> Result<(f64, Solution)> {
         let medoids: Vec<usize> = sample_rows(rng, self.sample.n_rows(), count).iter().map(|&row| row as usize).collect();
         let spreads = self.job.map(&medoids, |&medoid| Ok(self.local_spreads(medoid, medoids.len())))?;
@@ -242,11 +260,11 @@ pub fn proclus(job: &Job, table: &Table, search: Search, avg_dims: f64) -> Resul
     let best = search.best(job, |rng| climb.run(search.n_clusters, rng))?;
 
     let mut medoids = climb.rows(&best.medoids);
-    let labels = assign(job, table, clusters_of(&medoids, &best.dims, false), Rule::Best)?;
+    let labels = assign(job, table, clusters_of(&medoids, &best.dims), Rule::Best)?;
     let mut spreads = table_spreads(job, table, &labels, &medoids)?;
     check_finite(spreads.iter().sum())?;
     loop {
-        let clusters = clusters_of(&medoids, &choose_dims(&spreads, width, avg_dims), true);
+        let clusters = climb.bounded(&medoids, &choose_dims(&spreads, width, avg_dims))?;
         let mut labels = assign(job, table, clusters.clone(), Rule::BestWithinAny)?;
         let kept = close_gaps(&mut labels, medoids.len());
         if kept.len() == medoids.len() {

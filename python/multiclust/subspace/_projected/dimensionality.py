@@ -36,7 +36,7 @@ def with_dimensionality(
             raise ValueError(f"avg_dims is {given:g}, but the table has only {counted(width, 'usable column')}")
         return given, fit(given)
     fits: dict[int, T] = {}
-    size = min(width, max(least, round(width / 3)))
+    size = min(width, max(2, round(width / 3)))
     while size not in fits:
         fits[size] = fit(size)
         if len(fits) < TRIALS:

@@ -18,7 +18,7 @@ class PROCLUS(Estimator):
 
     Aggarwal, Procopiuc, Wolf, Yu and Park (1999). A row joins the medoid with the least mean
     absolute difference in that medoid's columns. It is noise if it is farther from every medoid
-    than the nearest other medoid is.
+    than the nearest other medoid is, and than twice the median of that medoid's rows.
 
     Parameters
     ----------
