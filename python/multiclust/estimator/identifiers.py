@@ -24,7 +24,9 @@ _CATEGORY_WORDS = re.compile(
     r"category|class|type|kind|group|segment|label|channel|region|zone|country|state|city|district"
     r"|department|brand|status|gender|sex|race|species|colou?r|occupation"
 )
-_AMOUNT_WORDS = frozenset({"n", "num", "no", "nr", "number", "count", "total", "sum", "per", "by", "in", "of"})
+_AMOUNT_WORDS = frozenset(
+    {"n", "num", "no", "nr", "number", "count", "total", "sum", "per", "by", "in", "of"}
+)
 
 
 def _noun(name: str) -> str:

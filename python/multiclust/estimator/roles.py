@@ -98,7 +98,9 @@ class _Judge:
                 self.notes.append(f"Read as missing among the numbers of {name!r}: {listing(strays, 5)}.")
                 return replace(rules, on_invalid="asMissing")
             return rules
-        if words.kind == "category" or (self.insist and words.kind not in ("empty", "neither numbers nor text")):
+        if words.kind == "category" or (
+            self.insist and words.kind not in ("empty", "neither numbers nor text")
+        ):
             return self.as_categories(j, words.gaps)
         return Role(Input(name, "string"), words.kind)
 

@@ -35,7 +35,9 @@ def read_arff(text: str) -> Any:
     rows = [_read_row(line, number, zeros) for number, line in lines]
     columns = [_column(attribute, [row[j] for row in rows]) for j, attribute in enumerate(attributes)]
     # Weka takes the last attribute for the class, unless it is told another.
-    classes = [name for name in names if _CLASS_NAME.fullmatch(name)] or names[-1:] * bool(attributes[-1].levels)
+    classes = [name for name in names if _CLASS_NAME.fullmatch(name)] or names[-1:] * bool(
+        attributes[-1].levels
+    )
     fields = (
         pa.field(name, column.type, metadata=CLASS if name in classes else None)
         for name, column in zip(names, columns, strict=True)
@@ -80,7 +82,9 @@ def _read_row(line: str, number: int, zeros: list[str | None]) -> list[str | Non
         return list(map(_value, tokens))
     row, places, values = zeros.copy(), tokens[1:-1:2], tokens[2:-1:2]
     if len(places) != len(values) or not all(at.isdecimal() and int(at) < len(row) for at in places):
-        raise ValueError(f"line {number}: a sparse row holds pairs of a position below {len(row)} and a value")
+        raise ValueError(
+            f"line {number}: a sparse row holds pairs of a position below {len(row)} and a value"
+        )
     for place, token in zip(places, values, strict=True):
         row[int(place)] = _value(token)
     return row

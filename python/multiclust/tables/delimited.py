@@ -60,7 +60,9 @@ def open_delimited(file: BinaryIO, options: Options, done: Callable[[], float | 
     decimal = options.decimal or decimal_mark(row[j] for row in body for j in layout.names if j < len(row))
     if decimal is None and separator in (",", " "):
         decimal = "."
-    return Stream(schema, parts, layout.named, True, decimal, separator if separator in ";\t|" else ",", notes)
+    return Stream(
+        schema, parts, layout.named, True, decimal, separator if separator in ";\t|" else ",", notes
+    )
 
 
 def _first_lines(text: Iterable[str]) -> list[str]:
@@ -103,7 +105,12 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list
 def _check_one_column(rows: list[list[str]], separator: str) -> None:
     first, *others = [row for row in rows if row]
     pairs = [row for row in others if len(row) == 2]
-    if separator == "," and len(first) == 1 and pairs and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for r in others):
+    if (
+        separator == ","
+        and len(first) == 1
+        and pairs
+        and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for r in others)
+    ):
         raise ValueError(
             f"{','.join(pairs[0])!r} under {first[0]!r} may be one number or two; "
             "give separator=';' for one, or separator=',' for two"
@@ -173,7 +180,9 @@ class _Parser:
     def _is_irregular(self, text: bytes) -> bool:
         if self.separator == " ":
             return text.startswith(b" ") or any(odd in text for odd in (b"#", b"\t", b"  ", b"\n "))
-        return (b'"' in text and self.separator.encode() + b' "' in text) or (b"#" in text and b"\n# " in text)
+        return (b'"' in text and self.separator.encode() + b' "' in text) or (
+            b"#" in text and b"\n# " in text
+        )
 
     def _even_rows(self, text: bytes) -> list[Any]:
         names = [str(j) for j in range(self.width)]

@@ -37,7 +37,9 @@ def _open(book: fastexcel.ExcelReader, options: Options) -> Stream:
     else:
         body = head.to_arrow()[:0]
     table = pa.table({name: _narrowed(body.column(j)) for j, name in layout.names.items()})
-    texts = (column[:HEAD_ROWS].drop_null().to_pylist() for column in table.columns if column.type == pa.string())
+    texts = (
+        column[:HEAD_ROWS].drop_null().to_pylist() for column in table.columns if column.type == pa.string()
+    )
     decimal = options.decimal or decimal_mark(cell for cells in texts for cell in cells) or "."
     return Stream.of(without_empty_rows(table), named=layout.named, raw=True, decimal=decimal, notes=notes)
 

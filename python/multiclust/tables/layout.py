@@ -63,7 +63,9 @@ def find_layout(rows: Sequence[Sequence[str]], header: bool | None) -> Layout:
     if len(rows[at]) == width - 1 and filled[-1] == len(body) > 0:
         titles = ["", *titles[:-1]]  # R gives the column of row names no place in the header
     last = max((j for j in range(width) if titles[j]), default=-1)
-    names = {j: titles[j] or f"x{j}" for j in range(width) if titles[j] or filled[j] > (j > last) * len(body) / 2}
+    names = {
+        j: titles[j] or f"x{j}" for j in range(width) if titles[j] or filled[j] > (j > last) * len(body) / 2
+    }
     if any(filled[j] for j in range(width) if j not in names):
         notes.append("Skipped the remarks beside the table, which have no header.")
     return Layout(start, dict(zip(names, distinct_names(names.values()), strict=True)), True, tuple(notes))
@@ -84,7 +86,9 @@ class _Head:
         columns = zip(*(kinds[index] for index in lower), strict=True)
         numeric = [j for j, column in enumerate(columns) if column.count(True) > column.count(False)]
         self.numbers = [[row[j] for j in numeric if kind[j]] for row, kind in zip(grid, kinds, strict=True)]
-        self.words = [{r[j] for j in numeric if kind[j] is False} for r, kind in zip(grid, kinds, strict=True)]
+        self.words = [
+            {r[j] for j in numeric if kind[j] is False} for r, kind in zip(grid, kinds, strict=True)
+        ]
 
     def split(self, header: bool | None) -> tuple[int | None, int]:
         """The index of the header, if there is one, and that of the first row of data."""
