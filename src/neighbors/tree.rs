@@ -70,15 +70,7 @@ pub fn lanes(passes: impl Fn(usize) -> bool) -> u32 {
     for lane in 0..LEAF {
         flags[lane] = if passes(lane) { 0xFF } else { 0 };
     }
-    #[cfg(target_arch = "x86_64")]
-    {
-        let halves: [std::arch::x86_64::__m128i; 2] = bytemuck::cast(flags);
-        // SAFETY: SSE2 is part of x86-64.
-        let half = |index: usize| unsafe { std::arch::x86_64::_mm_movemask_epi8(halves[index]) } as u32;
-        half(0) | half(1) << 16
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    (0..LEAF).fold(0, |set, lane| set | u32::from(flags[lane] & 1) << lane)
+    crate::simd::top_bits(&flags) as u32
 }
 
 /// The lanes of a set, ascending.

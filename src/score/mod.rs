@@ -5,6 +5,7 @@
 mod boxes;
 mod exact;
 mod filter;
+mod indexed;
 mod narrow;
 mod worker;
 
@@ -12,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use boxes::Boxes;
 use filter::Filter;
+use indexed::Indexed;
 pub use worker::{Pass, Worker};
 
 use crate::error::Result;
@@ -25,6 +27,7 @@ enum Plan {
     Exact,
     Filter(Filter),
     Boxes(Boxes),
+    Indexed(Indexed),
 }
 
 impl Plan {
@@ -33,6 +36,7 @@ impl Plan {
             Self::Exact => view.clusters.iter().map(|cluster| cluster.n_centers()).sum(),
             Self::Filter(filter) => filter.steps(),
             Self::Boxes(boxes) => boxes.steps(),
+            Self::Indexed(indexed) => indexed.rest.iter().map(|&at| view.clusters[at].n_centers()).sum(),
         }
     }
 }
@@ -58,8 +62,9 @@ impl Scorer {
     pub fn new(model: Model) -> Result<Self> {
         model.check()?;
         let plan = |view| {
-            (Filter::plan(&model, view).map(Plan::Filter))
-                .or_else(|| Boxes::plan(&model, view).map(Plan::Boxes))
+            (Boxes::plan(&model, view).map(Plan::Boxes))
+                .or_else(|| Indexed::plan(&model, view).map(Plan::Indexed))
+                .or_else(|| Filter::plan(&model, view).map(Plan::Filter))
                 .unwrap_or(Plan::Exact)
         };
         let plans: Vec<Plan> = model.views.iter().map(plan).collect();

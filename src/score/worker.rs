@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::exact::Exact;
 use super::filter::{Filter, UNDECIDED};
+use super::indexed::{Indexed, Probe};
 use super::narrow::{self, Direct, PANEL, Strip};
 use super::{Invalid, Plan, Scorer, tally};
 use crate::error::Result;
 use crate::job::{Job, blocks};
-use crate::model::Rule;
 use crate::model::program::Tile;
 use crate::model::tile::{Lane, Mask, TILE};
+use crate::model::{Rule, View};
 use crate::table::{Rows, Table};
 
 /// A scorer bound to one table.
@@ -60,6 +61,8 @@ impl<'a> Pass<'a> {
             exact: Exact::new(model, self.job),
             panel: Vec::new(),
             masks: Vec::new(),
+            probe: Probe::default(),
+            latest: Vec::new(),
             invalid: Invalid::new(),
         }
     }
@@ -72,6 +75,32 @@ pub(super) struct Piece {
     pub rows: Mask,
 }
 
+/// Where the memberships of one tile in one view go.
+struct Record<'p> {
+    pieces: &'p mut Vec<Piece>,
+    first_cluster: usize,
+    first_row: usize,
+}
+
+impl Record<'_> {
+    #[inline(always)]
+    fn push(&mut self, label: usize, rows: Mask) {
+        self.pieces.push(Piece { cluster: self.first_cluster + label, first_row: self.first_row, rows });
+    }
+
+    /// Adds one row, to the cluster's latest piece if that is for this tile.
+    #[inline(always)]
+    fn add(&mut self, latest: &mut [usize], row: usize, label: usize) {
+        let wanted = (self.first_cluster + label, self.first_row);
+        let at = &mut latest[wanted.0];
+        if self.pieces.get(*at).is_none_or(|piece| (piece.cluster, piece.first_row) != wanted) {
+            *at = self.pieces.len();
+            self.push(label, Mask::default());
+        }
+        self.pieces[*at].rows.set(row);
+    }
+}
+
 /// One thread's scratch space.
 pub struct Worker<'a> {
     pass: &'a Pass<'a>,
@@ -79,6 +108,9 @@ pub struct Worker<'a> {
     exact: Exact<'a>,
     panel: Vec<Strip>,
     masks: Vec<Mask>,
+    probe: Probe,
+    /// For each cluster, where its latest piece may be.
+    latest: Vec<usize>,
     pub(super) invalid: Invalid,
 }
 
@@ -129,14 +161,16 @@ impl Worker<'_> {
             self.advance(&span, span.len() == TILE)?;
             let mut first_cluster = 0;
             for (index, (view, plan)) in scorer.model.views.iter().zip(&scorer.plans).enumerate() {
+                let record = pieces.as_deref_mut().map(|pieces| Record {
+                    pieces,
+                    first_cluster,
+                    first_row: span.start,
+                });
                 match plan {
                     Plan::Filter(filter) => self.filter(index, filter, &span, &mut labels),
+                    Plan::Indexed(indexed) => self.indexed(view, indexed, &mut labels, record),
                     _ if view.rule != Rule::Region => self.exact.winners(&self.tile, view, &mut labels),
-                    _ => self.regions(
-                        index,
-                        &mut labels,
-                        pieces.as_deref_mut().map(|found| (found, first_cluster, span.start)),
-                    ),
+                    _ => self.regions(index, &mut labels, record),
                 }
                 self.tile.invalid.for_each(|row| labels[row] = -1);
                 let labels = &labels[..span.len()];
@@ -192,13 +226,35 @@ impl Worker<'_> {
         }
     }
 
-    /// Gives each row its first cluster, or else records every membership.
-    fn regions(
+    fn indexed(
         &mut self,
-        view: usize,
+        view: &View,
+        indexed: &Indexed,
         labels: &mut [i32; TILE],
-        mut record: Option<(&mut Vec<Piece>, usize, usize)>,
+        mut record: Option<Record>,
     ) {
+        let (model, tile) = (&self.pass.scorer.model, &self.tile);
+        if view.rule != Rule::Region {
+            return indexed.winners(model, view, tile, &mut self.probe, labels);
+        }
+        labels.fill(-1);
+        for &label in indexed.rest.iter().rev() {
+            let rows = self.exact.members(tile, &view.clusters[label]) - tile.invalid;
+            match &mut record {
+                Some(record) if !rows.is_empty() => record.push(label, rows),
+                _ => rows.for_each(|row| labels[row] = label as i32),
+            }
+        }
+        match &mut record {
+            Some(record) => indexed.all(model, view, tile, &mut self.probe, |row, label| {
+                record.add(&mut self.latest, row, label)
+            }),
+            None => indexed.first(model, view, tile, &mut self.probe, labels),
+        }
+    }
+
+    /// Gives each row its first cluster, or else records every membership.
+    fn regions(&mut self, view: usize, labels: &mut [i32; TILE], mut record: Option<Record>) {
         let Scorer { model, plans, .. } = self.pass.scorer;
         let boxes = match &plans[view] {
             Plan::Boxes(boxes)
@@ -218,8 +274,8 @@ impl Worker<'_> {
                 };
             if rows.is_empty() {
                 continue;
-            } else if let Some((pieces, first_cluster, first_row)) = &mut record {
-                pieces.push(Piece { cluster: *first_cluster + label, first_row: *first_row, rows });
+            } else if let Some(record) = &mut record {
+                record.push(label, rows);
             } else {
                 rows.for_each(|row| labels[row] = label as i32);
                 open = open - rows;
@@ -234,26 +290,18 @@ impl Worker<'_> {
     pub(super) fn memberships(&mut self, rows: Range<usize>) -> Result<Vec<Piece>> {
         let views = &self.pass.scorer.model.views;
         let (mut pieces, mut labels) = (Vec::new(), vec![0; rows.len() * views.len()]);
+        self.latest.resize(self.pass.scorer.n_clusters(), 0);
         self.scan(rows.clone(), &mut labels, Some(&mut pieces))?;
         let mut first_cluster = 0;
         for (index, view) in views.iter().enumerate() {
-            // For each cluster, its latest piece.
-            let mut latest = vec![usize::MAX; view.clusters.len()];
             for (span, labels) in
                 tiles(&rows).zip(labels.chunks(TILE * views.len())).filter(|_| view.rule != Rule::Region)
             {
-                let fresh = pieces.len();
+                let mut record = Record { pieces: &mut pieces, first_cluster, first_row: span.start };
                 for (row, &label) in labels[index..].iter().step_by(views.len()).enumerate() {
-                    let Some(at) = latest.get_mut(label as usize) else { continue };
-                    if !(fresh..pieces.len()).contains(at) {
-                        *at = pieces.len();
-                        pieces.push(Piece {
-                            cluster: first_cluster + label as usize,
-                            first_row: span.start,
-                            rows: Mask::default(),
-                        });
+                    if label >= 0 {
+                        record.add(&mut self.latest, row, label as usize);
                     }
-                    pieces[*at].rows.set(row);
                 }
             }
             first_cluster += view.clusters.len();

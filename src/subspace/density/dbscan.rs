@@ -15,6 +15,11 @@ pub struct Clusters {
 }
 
 impl Clusters {
+    pub fn find(job: &Job, tree: &Tree, eps: f64, min_samples: usize) -> Result<Self> {
+        let limit = squared_limit(eps);
+        Self::around(job, tree, limit, &tree.dense(job, Kernel::Rectangular, limit, min_samples as f64)?, 1)
+    }
+
     /// The components of these cores that have `min_size` core rows, with their borders.
     pub fn around(job: &Job, tree: &Tree, limit: f64, is_core: &[bool], min_size: usize) -> Result<Self> {
         let mut components = Components::find(job, tree, limit, is_core, |_, _| true)?;
@@ -42,13 +47,11 @@ impl Clusters {
 
 /// The clusters in all columns of a table. A row with a gap is noise.
 pub fn dbscan(job: &Job, table: &Table, eps: f64, min_samples: usize) -> Result<Vec<Region>> {
-    let limit = squared_limit(eps);
     job.expect(3);
     let tree = Tree::of(job, table)?;
     job.advance(1);
-    let is_core = tree.dense(job, Kernel::Rectangular, limit, min_samples as f64)?;
+    let clusters = Clusters::find(job, &tree, eps, min_samples)?;
     job.advance(1);
-    let clusters = Clusters::around(job, &tree, limit, &is_core, 1)?;
     let mut regions =
         clusters.regions(job, &tree, &Vec::from_iter(0..table.n_columns()), eps, table.n_rows())?;
     sort_regions(&mut regions);
