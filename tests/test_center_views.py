@@ -135,3 +135,12 @@ def test_a_wrapped_estimator_clusters_as_it_does_alone():
 def test_a_bad_clusterer_is_refused(clusterer, message):
     with pytest.raises(ValueError, match=message):
         fit(BLOBS, lambda features: run_clusterer(clusterer, features))
+
+
+def test_the_surrogate_of_a_large_table_tunes_a_few_centres():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 10)) @ rng.normal(size=(10, 10))
+    labels = (X @ rng.normal(size=(10, 3))).argmax(axis=1)
+    method = fit(X, lambda features: centers.surrogate(features, labels))
+    assert method.agreement_ >= 0.99
+    assert sum(len(c.centers) for c in method.model_.clusters) <= 12

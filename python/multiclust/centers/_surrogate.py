@@ -1,7 +1,8 @@
 """A best view for labels that no small model gives exactly.
 
-It starts from each cluster's mean. Each round adds rows as centres where most rows are labelled
-wrongly. If the labels have noise, each centre gets the radius that best parts its members from it.
+It starts from each cluster's mean or, on a large table where that does better, from a few tuned
+centres per cluster. Each round then adds rows as centres where most rows are labelled wrongly.
+If the labels have noise, each centre gets the radius that best parts its members from it.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from multiclust import _core
 from multiclust._types import Floats, Indices, Labels
 from multiclust.centers._engines import moments, nearest, own_distances
+from multiclust.centers._prototypes import prototypes
 from multiclust.centers._views import in_scoring_order
 from multiclust.estimator import Features, Found
 from multiclust.model import Cluster, Measure, View
@@ -18,15 +20,17 @@ from multiclust.model import Cluster, Measure, View
 MOST_OPERATIONS = 4e12
 #: A squared radius is at most this many times that of the farthest member inside it.
 SLACK = 2.0
+#: Centres are tuned from this many rows on; on how many rows; and how many centres at most.
+FEW_ROWS, TUNING_ROWS, MOST_TUNED = 5_000, 30_000, 128
 
 
 class _Cells:
     """Centres, the label that each stands for, and each row's nearest one."""
 
-    def __init__(self, table: _core.Table, labels: Labels, centers: Floats) -> None:
+    def __init__(self, table: _core.Table, labels: Labels, centers: Floats, owners: Labels) -> None:
         self.table, self.labels, self.centers = table, labels, centers
         self.bounded = bool((labels < 0).any())
-        self.owners = np.arange(len(centers), dtype=np.int32)
+        self.owners = owners
         self.cell = nearest(table, centers)
         self.distance = own_distances(table, centers, self.cell)
 
@@ -68,6 +72,9 @@ class _Cells:
         given = np.where(self.distance <= radii[self.cell], self.owners[self.cell], -1)
         return np.asarray(given != self.labels)
 
+    def agreement(self) -> float:
+        return float((~self.wrong(self.radii())).mean())
+
     def repairs(self, wrong: NDArray[np.bool_], rng: np.random.Generator) -> Indices:
         """New centres: in the worst cells, a row that is wrong, else the outermost member."""
         count = len(self.centers)
@@ -87,6 +94,22 @@ def _best_of_each(groups: Labels, merit: Floats | Indices, count: int) -> Indice
     return places[np.unique(groups[places], return_index=True)[1]]
 
 
+def _start(features: Features, labels: Labels, agreement: float, rng: np.random.Generator) -> _Cells:
+    """The means, or tuned centres. Those may leave their rows, so they do not suit radii."""
+    means = moments(features.table, labels, diagonal=True).means
+    best = _Cells(features.table, labels, means, np.arange(len(means), dtype=np.int32))
+    if best.bounded or features.n_rows < FEW_ROWS:
+        return best
+    drawn = rng.choice(features.n_rows, min(features.n_rows, TUNING_ROWS), replace=False)
+    rows = np.union1d(drawn, np.unique(labels, return_index=True)[1])
+    for per_cluster in (1, 4, 16):
+        if best.agreement() >= agreement or per_cluster * len(means) > MOST_TUNED:
+            break
+        tuned = prototypes(features.matrix(rows), labels[rows], per_cluster, int(rng.integers(2**63)))
+        best = max(best, _Cells(features.table, labels, *tuned), key=_Cells.agreement)
+    return best
+
+
 def surrogate(features: Features, labels: ArrayLike, *, agreement: float = 0.99, seed: int = 0) -> Found:
     """A result with these labels, and a view that gives them to this share of the rows.
 
@@ -103,8 +126,8 @@ def surrogate(features: Features, labels: ArrayLike, *, agreement: float = 0.99,
         return Found.nothing(features.n_rows)
     codes = np.where(given < 0, -1, np.searchsorted(values, given)).astype(np.int32)
     features = in_scoring_order(features)
-    cells = _Cells(features.table, codes, moments(features.table, codes, diagonal=True).means)
     rng = np.random.default_rng(seed)
+    cells = _start(features, codes, agreement, rng)
     while True:
         radii = cells.radii()
         wrong = cells.wrong(radii)

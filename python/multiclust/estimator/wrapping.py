@@ -46,7 +46,9 @@ def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views:
     if not known.n_features:
         return Found.nothing(features.n_rows)
     fill = not ours or copy._gaps == "fill"
-    adapted = _adapted(known, not ours or copy._categories == "onehot", fill, copy.scale if ours else None)
+    adapted = adapt(
+        known, onehot=not ours or copy._categories == "onehot", fill=fill, scale=copy.scale if ours else None
+    )
     kept = np.arange(features.n_rows)
     if fill and adapted is not known:
         # Only a row with nothing known still has gaps, and it is in no cluster.
@@ -57,8 +59,10 @@ def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views:
     return found if whole else replace(found, rows=found.rows.renumber(kept, features.n_rows))
 
 
-def _adapted(features: Features, onehot: bool, fill: bool, scale: Scale | None) -> Features:
-    """The features as the clusterer would have prepared them; the same object if they already are."""
+def adapt(
+    features: Features, *, onehot: bool = False, fill: bool = False, scale: Scale | None = None
+) -> Features:
+    """The features as a method would have prepared them; the same object if they already are."""
     gaps = [count < features.n_rows for count, *_ in features.summary]
     if not (scale or (fill and any(gaps)) or (onehot and any(features.categories))):
         return features
@@ -91,11 +95,15 @@ def _adapted(features: Features, onehot: bool, fill: bool, scale: Scale | None) 
             parts = [(name, np.quantile(values, 0.5, method="lower"))]
         for part, typical in parts:
             part = filled(part, typical) if anything and gaps[position] else part
-            if scale and not levels and values.min() < values.max():
+            if scale and not _is_category(features, name) and values.min() < values.max():
                 part = features.add(f"{name} (scaled)", scaling(part, values, scale))
             names.append(part)
             categories.append(None if onehot else levels)
     return replace(features.evaluate(names), categories=tuple(categories))
+
+
+def _is_category(features: Features, name: str) -> bool:
+    return all(features.schema.inputs[source].values for source in features.schema.sources[name])
 
 
 def _run_foreign(clusterer: Any, features: Features, agreement: float, seed: int) -> Found:

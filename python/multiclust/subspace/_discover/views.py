@@ -48,7 +48,9 @@ class ViewBuilder:
             self._features.add(f"{self._name(column)} (cost)", self._costs(column, keys, most - bits))
             for (column, keys, bits), most in zip(group.tables, best, strict=True)
         ]
-        typical = {self._name(j): self._value(j, value) for j, value in group.typical if not math.isnan(value)}
+        typical = {
+            self._name(j): self._value(j, value) for j, value in group.typical if not math.isnan(value)
+        }
         center = [0.0] * len(dims) + [round(-group.prior, 2)]
         return self._cluster(group, [*dims, self._zero], center, None, {"typical": typical})
 
@@ -70,7 +72,9 @@ class ViewBuilder:
             return MapValues([name], [([key], cost) for key, cost in zip(keys, costs, strict=True)])
         runs = [next(run) for _, run in groupby(zip(keys, costs, strict=True), key=lambda pair: pair[1])]
         ends = [low for low, _ in runs[1:]] + [math.inf]
-        return Discretize(name, [(Interval(low, end), cost) for (low, cost), end in zip(runs, ends, strict=True)])
+        return Discretize(
+            name, [(Interval(low, end), cost) for (low, cost), end in zip(runs, ends, strict=True)]
+        )
 
     def _name(self, column: int) -> str:
         return self._features.columns([column])[0]

@@ -10,7 +10,7 @@ from multiclust._types import Floats
 from multiclust.centers import mapped_view, moments, scored
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Estimator, Features, Found
-from multiclust.subspace._projected.dimensionality import with_dimensionality
+from multiclust.subspace._projected.defaults import comparable, with_dimensionality
 
 
 class _Fit(NamedTuple):
@@ -34,7 +34,8 @@ class ORCLUS(Estimator):
         The paper's k.
     avg_dims : int, optional
         The number of directions in which each cluster is thin, the paper's l. By default the
-        number in which the clusters turn out to be thin, shown as ``avg_dims_``.
+        number in which the clusters turn out to be thin, shown as ``avg_dims_``; columns of very unequal range are
+        then standardised first, which ``scale_`` shows.
     n_seeds : int, optional
         The clusters to start from, the paper's k0. By default ten for each final one, or fewer
         if they would have less than two rows per column; shown as ``n_seeds_``.
@@ -50,6 +51,7 @@ class ORCLUS(Estimator):
     def _fit(self, features: Features) -> Found:
         if self.n_seeds is not None and self.n_seeds < self.n_clusters:
             raise ValueError(f"n_seeds must be at least n_clusters ({self.n_clusters}), not {self.n_seeds}")
+        features, self.scale_ = comparable(features, self.avg_dims, self.scale)
         affordable = features.n_rows // (2 * features.n_features)
         self.n_seeds_ = self.n_seeds or max(self.n_clusters, min(10 * self.n_clusters, affordable))
         seed = self._seed()
@@ -61,10 +63,16 @@ class ORCLUS(Estimator):
             return fit.sizes, own, (axes * (overall @ axes)).sum(axis=1)
 
         size, fit = with_dimensionality(
-            features, self.avg_dims, lambda size: self._fit_size(features, int(size), seed), variances, least=1
+            features,
+            self.avg_dims,
+            lambda size: self._fit_size(features, int(size), seed),
+            variances,
+            least=1,
         )
         self.avg_dims_ = int(size)
-        own, whole = (((fit.bases @ matrix) * fit.bases).sum(axis=(1, 2)) for matrix in (fit.covariances, overall))
+        own, whole = (
+            ((fit.bases @ matrix) * fit.bases).sum(axis=(1, 2)) for matrix in (fit.covariances, overall)
+        )
         self.sparsity_ = float(np.divide(own, whole, out=np.ones_like(own), where=whole > 0).mean())
         note_shortfall(features, len(fit.sizes), self.n_clusters)
         return fit.found

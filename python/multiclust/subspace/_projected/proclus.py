@@ -10,7 +10,7 @@ from multiclust.centers import moments
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Bounds, Count, Estimator, Features, Found
 from multiclust.model import Cluster, Measure, View
-from multiclust.subspace._projected.dimensionality import with_dimensionality
+from multiclust.subspace._projected.defaults import comparable, with_dimensionality
 
 
 class PROCLUS(Estimator):
@@ -26,7 +26,8 @@ class PROCLUS(Estimator):
         The paper's k.
     avg_dims : float, optional
         The mean number of columns per cluster, the paper's l. By default the number in which the
-        clusters turn out to be tight, shown as ``avg_dims_``.
+        clusters turn out to be tight, shown as ``avg_dims_``; columns of very unequal range are
+        then standardised first, which ``scale_`` shows.
     n_init : int
         The number of searches. The one with the tightest clusters is kept.
     """
@@ -36,6 +37,7 @@ class PROCLUS(Estimator):
     n_init: Count = 4
 
     def _fit(self, features: Features) -> Found:
+        features, self.scale_ = comparable(features, self.avg_dims, self.scale)
         table, search = features.table, (self.n_clusters, self.n_init, self._seed())
 
         def variances(fit: tuple[Any, Labels]) -> tuple[Floats, Floats, Floats]:
@@ -44,11 +46,16 @@ class PROCLUS(Estimator):
             return sizes, own / sizes[:, None], overall / table.n_rows
 
         self.avg_dims_, (medoids, labels) = with_dimensionality(
-            features, self.avg_dims, lambda size: _core.projected.proclus(table, search, size), variances, least=2
+            features,
+            self.avg_dims,
+            lambda size: _core.projected.proclus(table, search, size),
+            variances,
+            least=2,
         )
         note_shortfall(features, len(medoids), self.n_clusters)
         clusters = [
-            Cluster(features.dims(dims), np.array(values), radii=np.array(radii)) for dims, values, radii in medoids
+            Cluster(features.dims(dims), np.array(values), radii=np.array(radii))
+            for dims, values, radii in medoids
         ]
         rows = _core.RowSets.from_labels(labels, len(clusters))
         return Found([View(clusters, bounded="any")], rows, Measure("cityBlock", "inverse"))
