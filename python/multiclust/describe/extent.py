@@ -22,7 +22,7 @@ class Phrases:
             return [str(rule)]
         if isinstance(typical := cluster.info.get("typical"), dict):
             return [_near(name, value) for name, value in typical.items()]
-        reach = self._reach(cluster) if view.assignment == "region" else np.full_like(cluster.centers, np.inf)
+        reach = self.reach(cluster) if view.assignment == "region" else np.full_like(cluster.centers, np.inf)
         declared = set(self.model.columns if cluster.columns is None else cluster.columns)
         phrases, mixed = [], set[int]()
         for slot in self._order(view, cluster):
@@ -49,7 +49,7 @@ class Phrases:
             else phrases
         )
 
-    def _reach(self, cluster: Cluster) -> Floats:
+    def reach(self, cluster: Cluster) -> Floats:
         """How far each centre's region extends along each dim."""
         measure, fields = self.model.measure, [self.fields[dim] for dim in cluster.dims]
         reach = np.full_like(cluster.centers, np.inf) if cluster.deviations is None else cluster.deviations

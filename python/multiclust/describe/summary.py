@@ -22,12 +22,13 @@ class Section(NamedTuple):
     rest: str
 
 
-def _printable(text: object) -> str:
+def printable(text: object) -> str:
     """Names from a file must not move a terminal's cursor."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text)[:400])
 
 
-def _headline(model: Model) -> str:
+def headline(model: Model) -> str:
+    """The method, the table and what was found."""
     info = model.info
     method = f"{info['method']} model" if "method" in info else "Model"
     rows = f"{counted(info['n_rows'], 'row')} by " if isinstance(info.get("n_rows"), int) else ""
@@ -42,7 +43,8 @@ def _headline(model: Model) -> str:
     return f"{method} of {table}: {found if model.clusters else 'no cluster'}{approximate}"
 
 
-def _title(view: View) -> str:
+def title_of(view: View) -> str:
+    """The view's name, size and kind."""
     rule = (
         "regions"
         if view.assignment == "region"
@@ -61,6 +63,10 @@ def _shortened(phrases: list[str]) -> str:
     return ", ".join(phrases[:count]) + (f" and {len(phrases) - count} more" if count < len(phrases) else "")
 
 
+def _share(value: object) -> str:
+    return f"{value:.2f}" if isinstance(value, int | float) else ""
+
+
 def _sections(model: Model) -> Iterator[Section]:
     views = [view for view in model.views if view.clusters][:MAX_VIEWS]
     phrases, n_rows = Phrases(model), model.info.get("n_rows")
@@ -70,31 +76,35 @@ def _sections(model: Model) -> Iterator[Section]:
             c.size / n_rows if c.size is not None and isinstance(n_rows, int) and n_rows else None
             for c in shown
         ]
-        stability = [c.info.get("stability") for c in shown]
         columns = {
             "label": [str(label) for label in range(len(shown))],
             "name": [c.name if c.name != f"cluster_{label}" else "" for label, c in enumerate(shown)],
             "rows": ["" if c.size is None else f"{c.size:,}" for c in shown],
             "share": ["" if value is None else f"{value:.1%}" for value in share],
-            "stability": [f"{value:.2f}" if isinstance(value, int | float) else "" for value in stability],
+            **{key: [_share(c.info.get(key)) for c in shown] for key in ("stability", "precision", "recall")},
             "where": [_shortened(phrases.of(view, cluster)) or "-" for cluster in shown],
         }
-        table = [[header, *map(_printable, cells)] for header, cells in columns.items() if any(cells)]
+        table = [[header, *map(printable, cells)] for header, cells in columns.items() if any(cells)]
         hidden = len(view.clusters) - len(shown)
         rest = f"and {counted(hidden, 'more cluster')}" if hidden else ""
-        yield Section(_printable(_title(view)), [list(row) for row in zip(*table, strict=True)], rest)
+        yield Section(printable(title_of(view)), [list(row) for row in zip(*table, strict=True)], rest)
 
 
 def _footer(model: Model) -> list[str]:
     hidden = sum(bool(view.clusters) for view in model.views) - MAX_VIEWS
-    notes = model.info.get("notes")
     lines = [f"and {counted(hidden, 'more view')}"] if hidden > 0 else []
-    return lines + [_printable(note) for note in (notes[:8] if isinstance(notes, list) else [])]
+    return lines + [printable(note) for note in notes_of(model)[:8]]
+
+
+def notes_of(model: Model) -> list[str]:
+    """What the fit left out or decided."""
+    notes = model.info.get("notes")
+    return list(map(str, notes)) if isinstance(notes, list) else []
 
 
 def as_text(model: Model) -> str:
     """What ``print(model)`` shows."""
-    lines = [_printable(_headline(model))]
+    lines = [printable(headline(model))]
     for title, rows, rest in _sections(model):
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         lines += ["", title]
@@ -111,7 +121,7 @@ def as_html(model: Model) -> str:
         front = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells[:-1])
         return f'<tr>{front}<{tag} style="text-align:left">{escape(cells[-1])}</{tag}></tr>'
 
-    parts = [f"<p><b>{escape(_printable(_headline(model)))}</b></p>"]
+    parts = [f"<p><b>{escape(printable(headline(model)))}</b></p>"]
     for title, rows, rest in _sections(model):
         body = "".join(row("td", cells) for cells in rows[1:])
         parts.append(

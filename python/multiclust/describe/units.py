@@ -28,6 +28,10 @@ def number(value: float, span: float = 0.0) -> str:
     return f"{value + 0.0:{',' if size > 3 else ''}.{digits}g}"
 
 
+def _all_digits(value: float) -> str:
+    return f"{value + 0.0:{',' if abs(value) >= 10_000 else ''}}".removesuffix(".0")
+
+
 @dataclass(frozen=True)
 class Range:
     """Numbers of one column, from ``low`` to ``high``."""
@@ -36,9 +40,14 @@ class Range:
     low: float
     high: float
     open_high: bool = False
+    #: Whether the ends are shown with all their digits.
+    exact: bool = False
 
     def __str__(self) -> str:
-        low, high = (number(end, self.high - self.low) for end in (self.low, self.high))
+        low, high = (
+            _all_digits(end) if self.exact else number(end, self.high - self.low)
+            for end in (self.low, self.high)
+        )
         below = "<" if self.open_high else "<="
         if self.low == self.high:
             return f"{self.column} = {low}"
@@ -58,7 +67,7 @@ class Levels:
     negated: bool = False
 
     def __str__(self) -> str:
-        words = " or ".join(map(to_text, self.values[:5])) + (" or ..." if len(self.values) > 5 else "")
+        words = " or ".join(map(to_text, self.values))
         return f"{self.column} is {'not ' if self.negated else ''}{words}"
 
 

@@ -14,7 +14,6 @@ from multiclust.assignment import Assignment
 from multiclust.model import (
     Apply,
     Constant,
-    Derived,
     Expression,
     Field,
     Input,
@@ -24,41 +23,9 @@ from multiclust.model import (
     Ref,
     View,
 )
-from multiclust.model.expressions import needed_for, references
-from multiclust.model.inputs import DataType, Value
+from multiclust.model.inputs import Value
 from multiclust.model.pipeline import Pipeline
-
-
-class Schema:
-    """The inputs and derived fields of one fit. The model keeps those that its clusters need."""
-
-    def __init__(self, inputs: Sequence[Input]) -> None:
-        self.inputs = tuple(inputs)
-        self.derived: dict[str, Derived] = {}
-        #: For every name, in order, the positions of the columns that it speaks of.
-        self.sources = {column.name: frozenset([index]) for index, column in enumerate(inputs)}
-        self._taken: dict[str, int] = {}
-
-    def add(self, name: str, expression: Expression, dtype: DataType = "double") -> str:
-        """Define a field under this name or, if that is taken, a numbered one."""
-        stem = name
-        while name in self.sources:
-            self._taken[stem] = self._taken.get(stem, 1) + 1
-            name = f"{stem} {self._taken[stem]}"
-        self.derived[name] = Derived(name, expression, dtype)
-        self.sources[name] = frozenset().union(*(self.sources[used] for used in references(expression)))
-        return name
-
-    def needed(self, names: Iterable[str], leaves: Sequence[str] = ()) -> list[Derived]:
-        """The derived fields behind these names, in order, down to ``leaves``."""
-        needed = needed_for(names, self.derived, leaves).difference(leaves)
-        return [derived for name, derived in self.derived.items() if name in needed]
-
-    def fields(self, views: Iterable[View], special: Iterable[Field] = ()) -> list[Field]:
-        """The fields that the clusters name, in the order of their definition."""
-        used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
-        given = {one.name: one for one in special}
-        return [given.get(name) or Field(name) for name in self.sources if name in used]
+from multiclust.model.schema import Schema
 
 
 @dataclass(frozen=True)

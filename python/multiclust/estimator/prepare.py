@@ -8,11 +8,12 @@ import numpy as np
 from multiclust import _core
 from multiclust._frame import Frame
 from multiclust._types import Floats
-from multiclust.estimator.features import Features, Schema
+from multiclust.estimator.features import Features
 from multiclust.estimator.roles import Role
 from multiclust.model import Apply, Constant, Expression, MapValues, NormContinuous, NormDiscrete, Ref
 from multiclust.model.inputs import Value
 from multiclust.model.pipeline import Pipeline
+from multiclust.model.schema import Schema
 
 Scale: TypeAlias = Literal["standard", "minmax", "robust", "rank"]
 #: "keep" leaves NaN in the features. "fill" puts in the median, and the model does the same.

@@ -12,7 +12,6 @@ from multiclust import _core
 from multiclust._frame import default_names
 from multiclust.centers import center_view, mapped_view
 from multiclust.estimator import Features
-from multiclust.estimator.features import Schema
 from multiclust.model import (
     Apply,
     Cluster,
@@ -24,6 +23,7 @@ from multiclust.model import (
     Ref,
     View,
 )
+from multiclust.model.schema import Schema
 
 #: scikit-learn's metrics, as Minkowski exponents.
 _EXPONENTS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
