@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -97,7 +97,7 @@ def part_rows(n_columns: int) -> int:
     return max(1024, PART_CELLS // max(8, n_columns))
 
 
-def in_order(work: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:
+def in_order(work: Callable[[A], B], items: Iterable[A], threads: int) -> Generator[B, None, None]:
     """``map`` on threads. It runs only a few items ahead, so its memory is bounded."""
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[B]] = deque()

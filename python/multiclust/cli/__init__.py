@@ -1,0 +1,5 @@
+"""The ``multiclust`` command."""
+
+from multiclust.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,5 @@
+"""``python -m multiclust.cli`` is the ``multiclust`` command."""
+
+from multiclust.cli import main
+
+main()

@@ -1,0 +1,91 @@
+"""``multiclust score``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from multiclust import _core
+from multiclust._messages import counted
+from multiclust.cli.common import (
+    check_output,
+    load_model,
+    logger,
+    reading_options,
+    shows_progress,
+    table_options,
+)
+from multiclust.tables.scoring import Results, column_types, score_stream
+from multiclust.tables.sources import files_of, open_table
+from multiclust.tables.writing import format_of
+
+
+@click.command(params=table_options())
+@click.argument("model")
+@click.argument("tables", metavar="TABLE...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help=".csv, .tsv, .csv.gz, .parquet or .arrow. Default: CSV on standard output.",
+)
+@click.option("--names", is_flag=True, help="Give each cluster's name instead of its number.")
+@click.option("--distances", is_flag=True, help="Add the distance, or similarity, to each cluster.")
+@click.option("--memberships", is_flag=True, help="Add a 0/1 column for each cluster; clusters may overlap.")
+@click.option("--outputs", is_flag=True, help="Add the Output fields that the PMML file defines.")
+@click.option(
+    "--escape-formulas/--no-escape-formulas",
+    default=True,
+    help="In CSV, put an apostrophe before text that a spreadsheet would run. On by default.",
+)
+@click.option("--n-jobs", type=click.IntRange(1, 256), help="Threads. Default: all allowed cores.")
+def score(
+    model: str,
+    tables: tuple[str, ...],
+    output: str | None,
+    escape_formulas: bool,
+    n_jobs: int | None,
+    **values: Any,
+) -> None:
+    """Add each row's clusters to a table of any size.
+
+    The output has the table's columns, and then a label for each view: the cluster's number from
+    0, or -1 for none. TABLE is a file, - for standard input, or a folder or pattern of Parquet files.
+    """
+    options, output = reading_options(values), None if output == "-" else output
+    files: list[Path] = [] if tables == ("-",) else files_of(tables)
+    check_output(output, [model, *(files or tables)])
+    has_types = format_of(output) in ("parquet", "arrow")
+    results = Results(load_model(model), **values)
+    if results.outputs and not results.model.output_fields:
+        raise ValueError(f"{model} defines no Output fields; leave out --outputs")
+    source, threads = tables[0] if len(tables) == 1 else tables, n_jobs or _core.allowed_threads()
+    n_rows = 0
+
+    def report(rows: int, done: float | None) -> None:
+        nonlocal n_rows
+        n_rows += rows
+        bar.total = round(n_rows / done) if done else None
+        bar.update(rows)
+
+    with (
+        open_table(source, options) as stream,
+        tqdm(unit=" rows", unit_scale=True, leave=False, delay=0.5, disable=not shows_progress()) as bar,
+    ):
+        types = None
+        if has_types and stream.raw and files and files[0].is_file():
+            # A column's type may show only in its last row, so the file is read for the types first.
+            with open_table(source, options) as again:
+                types = column_types(again, threads)
+        score_stream(
+            results,
+            stream,
+            output,
+            types=types,
+            escape_formulas=escape_formulas,
+            threads=threads,
+            report=report,
+        )
+    if output:
+        logger.info(f"Wrote {counted(n_rows, 'row')} to {output}.")
