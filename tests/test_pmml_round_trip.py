@@ -200,3 +200,14 @@ def test_check_rows_catch_a_changed_centre():
     round_trip(model, verify=rows)
     with pytest.raises(ValueError, match="row 2 expects '1' for 'a', but the model gives 0"):
         read_pmml(model.to_pmml(verify=rows).replace(">10<", ">20<"))
+
+
+def test_a_category_is_found_however_a_table_spells_it():
+    def scored(on_invalid):
+        column = Input("c", "string", values=["2", "02", "true"], on_invalid=on_invalid)
+        code = Derived("code", MapValues(["c"], [(["2"], 0), (["02"], 1), (["true"], 2)]))
+        model = Model([View([Cluster(["code"], [n]) for n in range(3)])], [column], derived=[code])
+        return model.labels({"c": ["2", "2.0", "02", "True", "1", "3"]})[:, 0].tolist()
+
+    assert scored("asMissing") == [0, 0, 1, 2, 2, -1]
+    assert scored("asIs") == [0, -1, 1, -1, -1, -1]

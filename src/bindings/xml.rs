@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString, PyTuple};
 
 use super::run::run_sized;
-use crate::xml::{self, Document, Value, restore};
+use crate::xml::{self, Document, Value, decode, restore};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -100,8 +100,13 @@ impl Element {
 }
 
 #[pyfunction]
-pub fn parse(py: Python<'_>, source: &str) -> PyResult<Element> {
-    let document = run_sized(py, source.len(), |job| Document::parse(job, source))?;
+pub fn parse(py: Python<'_>, source: &Bound<PyAny>) -> PyResult<Element> {
+    let document = if let Ok(bytes) = source.extract::<&[u8]>() {
+        run_sized(py, bytes.len(), |job| Document::parse(job, &decode(bytes)?))?
+    } else {
+        let text: &str = source.extract()?;
+        run_sized(py, text.len(), |job| Document::parse(job, text))?
+    };
     Ok(Element { document: Arc::new(document), index: 0, restores: false })
 }
 

@@ -10,6 +10,7 @@ mod text;
 
 pub use document::{Document, Element};
 pub use node::{Node, Value};
+pub use parse::decode;
 pub use text::restore;
 
 /// How deep elements may nest, in what is read and in what is written.

@@ -1,5 +1,8 @@
 //! From text to a [`Document`]. It never recurses, expands no entity and opens nothing.
 
+use std::io::Read;
+
+use quick_xml::encoding::DecodingReader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -19,6 +22,22 @@ struct Builder {
     open: Vec<usize>,
 }
 
+/// The text of a file, in the encoding that it declares.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let (mut decoder, mut text) = (DecodingReader::new(bytes), String::with_capacity(bytes.len()));
+    if let Ok(Event::Decl(declaration)) = Reader::from_reader(bytes).read_event()
+        && let Some(encoding) = declaration.encoder()
+    {
+        decoder.set_encoding(encoding.output_encoding());
+    }
+    decoder.read_to_string(&mut text).map(|_| text).map_err(|_| {
+        let name = decoder.encoding().name();
+        Error::Invalid(format!(
+            "not readable as XML: it is not {name} text, and declares no encoding that fits"
+        ))
+    })
+}
+
 impl Document {
     pub fn parse(job: &Job, source: &str) -> Result<Self> {
         let source = source.trim_start_matches('\u{FEFF}');
@@ -34,7 +53,9 @@ impl Document {
                 Ok(true) => {}
                 Ok(false) => return Ok(builder.document),
                 Err(fault) => {
-                    return Err(Error::Invalid(format!("line {line}: not readable as XML: {fault}")));
+                    let causes = std::iter::successors(Some(&*fault), |error| error.source());
+                    let cause = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+                    return Err(Error::Invalid(format!("line {line}: not readable as XML: {cause:.300}")));
                 }
             }
         }
@@ -79,6 +100,10 @@ impl Builder {
         if self.open.len() == MAX_DEPTH {
             return Err(format!("<{name:.60}> nests elements more than {MAX_DEPTH} deep").into());
         }
+        if let Some(&parent) = self.open.last().filter(|_| self.keeps_text()) {
+            let text = std::mem::take(&mut self.document.records[parent].text);
+            self.document.strings.truncate(text.start);
+        }
         let local_name = self.store(tag.local_name().into_inner());
         let first = self.document.attributes.len();
         for attribute in tag.attributes() {
@@ -97,9 +122,6 @@ impl Builder {
             end: 0,
             line,
         };
-        if let Some(&parent) = self.open.last() {
-            self.document.records[parent].text = 0..0;
-        }
         self.open.push(self.document.records.len());
         self.document.records.push(record);
         Ok(())

@@ -4,7 +4,7 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-def parse(source: str) -> Element:
+def parse(source: str | bytes) -> Element:
     """The root of a document."""
 
 @final

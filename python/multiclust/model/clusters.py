@@ -34,7 +34,7 @@ class Outside(Part):
     def _settled(self, fields: Mapping[str, tuple[int, Field]]) -> "Outside | None":
         """In field order, and without fields that hold only the zeros that a file is filled with."""
         held = (self.centers.view(np.uint64) | self.deviations.view(np.uint64)).any(axis=0)
-        slots = sorted(np.flatnonzero(held), key=lambda slot: fields[self.fields[slot]][0])
+        slots = sorted(np.flatnonzero(held).tolist(), key=lambda slot: fields[self.fields[slot]][0])
         names = [self.fields[slot] for slot in slots]
         return Outside(names, self.centers[:, slots], self.deviations[:, slots]) if slots else None
 

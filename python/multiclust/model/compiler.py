@@ -14,6 +14,7 @@ _ARITHMETIC = ("+", "-", "*", "/", "pow")
 _REAL = ("sqrt", "exp", "ln", "ln1p", "log10")
 _ROUNDING = ("floor", "ceil", "round")
 _ORDERING = ("lessThan", "lessOrEqual", "greaterThan", "greaterOrEqual")
+_COMPARISONS = (*_ORDERING, "equal", "notEqual", "isIn", "isNotIn")
 _AGGREGATES = ("min", "max", "sum", "avg", "product")
 
 #: The built-in functions, with their least and greatest number of arguments.
@@ -97,9 +98,9 @@ class Compiler:
         if column.required:
             given = steps.add("onInvalid", step, steps.constant(0))
             self.require(column.name, steps.add("onMissing", given, steps.constant(INVALID)))
-        raw = step
         if dtype == "integer":
             step = steps.strict("integer", step)
+        raw = step
         if column.invalid:
             step = steps.replace(step, steps.within(step, self.spans(column.invalid, dtype)), INVALID)
         valid = self.spans(column.values, dtype) or [interval.span() for interval in column.intervals]
@@ -132,9 +133,19 @@ class Compiler:
             return term
         step = term.step
         if term.dtype == "string":
-            cases = [(point(code), self.literal(word, dtype, INVALID)) for word, code in self.words.items()]
-            step = self.steps.lookup(step, cases, INVALID)
+            step = self._parse(step, dtype)
         return Term(self.steps.strict(dtype, step) if dtype in ("float", "integer") else step, dtype)
+
+    def _parse(self, text: int, dtype: DataType) -> int:
+        """The number that text reads as. For words that the model lacks, their column is read again."""
+        cases = [(point(code), self.literal(word, dtype, INVALID)) for word, code in self.words.items()]
+        step = self.steps.lookup(text, cases, INVALID)
+        if len(columns := self.steps.origins(text)) > 1:
+            raise ValueError("text that may come from either of two columns cannot be cast to a number")
+        for column in columns:
+            step = self.steps.add("onInvalid", step, self.steps.add("load", numbers=[len(self.reads)]))
+            self.reads.append(Input(self.reads[column].name, dtype))
+        return step
 
     def _fill(self, term: Term, value: Value | None) -> Term:
         if value is None:
@@ -201,6 +212,7 @@ class Compiler:
             case ex.Apply():
                 inputs = self._arguments(node)
                 result = self._fill(self._apply(node, inputs), node.default)
+                inputs = inputs[:1] if node.function == "if" else inputs
         return self._unless_missing(result, inputs, node.if_missing)
 
     def _map_values(self, node: ex.MapValues, inputs: list[Term]) -> Term:
@@ -251,9 +263,14 @@ class Compiler:
     def _apply(self, node: ex.Apply, terms: list[Term]) -> Term:
         steps, name, args = self.steps, node.function, [term.step for term in terms]
         dtype = result_type(name, [term.dtype for term in terms])
+        if name in _COMPARISONS and terms[0].dtype == "float":
+            # As in JPMML, so that a float of 0.1 equals the constant 0.1.
+            args[1:] = [self.cast(term, "float").step for term in terms[1:]]
         if name == "if":
-            otherwise = args[2] if len(args) > 2 else steps.constant(math.nan)
-            return Term(steps.add("if", args[0], args[1], otherwise), dtype)
+            # Only the branch that is taken counts as an input.
+            branches = [self._fill(Term(arg, dtype), node.if_missing).step for arg in args[1:]]
+            otherwise = branches[1] if len(branches) > 1 else steps.constant(math.nan)
+            return Term(steps.add("if", args[0], branches[0], otherwise), dtype)
         if name in ("isMissing", "isIn", "isNotMissing", "isNotIn"):
             step = steps.add("isMissing", args[0])
             if name.endswith("In"):
@@ -271,10 +288,11 @@ class Compiler:
         undefined = math.nan if node.on_invalid == "asMissing" else INVALID
         if name not in _AGGREGATES:
             name = "quotient" if (name, dtype) == ("/", "integer") else name
-            return Term(narrowed(steps.strict(name, *args, undefined=undefined)), dtype)
-        step = reduce(lambda a, b: narrowed(steps.add("sum" if name == "avg" else name, a, b)), args)
+            step = narrowed(steps.strict(name, *args, undefined=undefined))
+            return Term(steps.strict("integer", step) if (name, dtype) == ("pow", "integer") else step, dtype)
+        step = reduce(lambda a, b: steps.add("sum" if name == "avg" else name, a, b), args)
         if name == "avg":
             gaps = [steps.add("isMissing", arg) for arg in args]
             count = steps.add("linear", *gaps, numbers=[-1.0] * len(args) + [float(len(args))])
-            step = narrowed(steps.strict("/", step, count, undefined=undefined))
-        return Term(step, dtype)
+            step = steps.strict("/", step, count, undefined=undefined)
+        return Term(narrowed(step), dtype)

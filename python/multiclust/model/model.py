@@ -1,8 +1,9 @@
 """The Model: what every method returns, every file holds, and the scorer applies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
 from multiclust import _core
@@ -14,7 +15,7 @@ from multiclust.assignment import Assignment, Group
 from multiclust.model.clusters import Cluster, View
 from multiclust.model.expressions import Derived, in_order, references
 from multiclust.model.frozen import NO_INFO, Part, as_info
-from multiclust.model.inputs import Input
+from multiclust.model.inputs import DataType, Input
 from multiclust.model.measure import Field, Measure, MeasureName
 from multiclust.model.outputs import Output, Outputs
 from multiclust.model.scoring import Scoring
@@ -80,20 +81,21 @@ class Model(Part):
             info=as_info(info),
         )
         check_distinct([*self.columns, *(field.name for field in derived)], "column and derived field")
-        types = {part.name: part.dtype for part in self.inputs} | {part.name: part.dtype for part in derived}
-        self._set(derived=tuple(typed_derived(field, types) for field in in_order(derived, self.columns)))
+        self._set(derived=in_order(derived, self.columns))
+        types = self._types
+        self._set(derived=tuple(typed_derived(field, types) for field in self.derived))
         given = None if fields is None else [f if isinstance(f, Field) else Field(f) for f in fields]
         names = self.columns if given is None else [field.name for field in given]
         views = [_with_named_dims(view, names) for view in views] or [View((), "region")]
         used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
         used |= {name for view in views for c in view.clusters if c.outside for name in c.outside.fields}
-        given = [Field(name) for name in self._sources if name in used] if given is None else given
+        given = [Field(name) for name in types if name in used] if given is None else given
         self._set(fields=tuple(typed_field(field, types) for field in given))
         check_distinct([field.name for field in self.fields], "field")
         places = {field.name: (place, field) for place, field in enumerate(self.fields)}
-        if unknown := sorted((used - places.keys()) | (places.keys() - self._sources.keys())):
+        if unknown := sorted((used - places.keys()) | (places.keys() - types.keys())):
             raise ValueError(
-                f"{listing(unknown)} is not among the model's fields or columns ({listing(self._sources)})"
+                f"{listing(unknown)} is not among the model's fields or columns ({listing(types)})"
             )
         self._set(views=tuple(self._settled(view, index, places) for index, view in enumerate(views)))
         check_distinct([view.name for view in self.views], "view")
@@ -119,18 +121,30 @@ class Model(Part):
     @property
     def required_columns(self) -> tuple[str, ...]:
         """The columns that a frame needs in order to be scored."""
-        return tuple(self._scoring.pipeline.reads)
+        return tuple(dict.fromkeys(self._scoring.pipeline.reads))
 
     @cached_property
-    def _sources(self) -> dict[str, frozenset[int]]:
-        sources = {name: frozenset([index]) for index, name in enumerate(self.columns)}
+    def _types(self) -> dict[str, DataType]:
+        """Every column and derived field, with its declared type."""
+        return {c.name: c.dtype for c in self.inputs} | {field.name: field.dtype for field in self.derived}
+
+    @cached_property
+    def _sources(self) -> dict[str, int]:
+        """For each field, a bit for every column that it depends on. Sets would be large in long chains."""
+        sources = {name: 1 << index for index, name in enumerate(self.columns)}
         for field in self.derived:
-            sources[field.name] = frozenset().union(*(sources[name] for name in references(field.expression)))
+            sources[field.name] = reduce(or_, (sources[name] for name in references(field.expression)), 0)
         return sources
 
     def sources(self, field: str) -> frozenset[int]:
         """The positions of the columns that a field depends on."""
-        return self._sources[field]
+        return frozenset(self._columns_behind([field]))
+
+    def _columns_behind(self, fields: Sequence[str]) -> Iterator[int]:
+        bits = reduce(or_, (self._sources[name] for name in fields), 0)
+        while bits:
+            yield (lowest := bits & -bits).bit_length() - 1
+            bits ^= lowest
 
     @cached_property
     def _scoring(self) -> Scoring:
@@ -144,7 +158,7 @@ class Model(Part):
     def _groups(self) -> dict[str, list[Group]]:
         def group(cluster: Cluster) -> Group:
             names = cluster.dims if cluster.columns is None else cluster.columns
-            return Group(cluster.name, tuple(sorted(frozenset().union(*map(self.sources, names)))))
+            return Group(cluster.name, tuple(self._columns_behind(names)))
 
         return {view.name: [group(cluster) for cluster in view.clusters] for view in self.views}
 

@@ -76,7 +76,7 @@ class Outputs:
         self._labels = {cluster.id: label for label, cluster in reversed(list(enumerate(self._clusters)))}
         if unknown := [f.cluster for f in fields if f.cluster is not None and f.cluster not in self._labels]:
             raise ValueError(f"an output field asks for {listing(unknown)}, which is no cluster's id")
-        self._keys = {f.name: f"{f.name}\0output" if f.name in model._sources else f.name for f in fields}
+        self._keys = {f.name: f"{f.name}\0output" if f.name in model._types else f.name for f in fields}
         inputs = [Input(self._keys[f.name], f.dtype, on_invalid="asMissing") for f in self._results]
         derived = [Derived(self._keys[f.name], f.expression, f.dtype) for f in fields if f.expression]
         inputs = [*model.inputs, *inputs]
@@ -157,7 +157,8 @@ def _as_arrow(values: Floats, held: DataType, dtype: DataType, words: list[str])
     if dtype != "string":
         kinds = {"double": np.float64, "float": np.float32, "integer": np.int64, "boolean": np.bool_}
         return pa.array(values.astype(kinds[dtype]), mask=gaps)
+    codes: Any = values
     if held != "string":
-        distinct, values = np.unique(values, return_inverse=True)
+        distinct, codes = np.unique(values, return_inverse=True)
         words = [to_text(bool(number) if held == "boolean" else number) for number in distinct.tolist()]
-    return pa.array(words, "string").take(pa.array(values.astype(np.int64), mask=gaps))
+    return pa.array(words, "string").take(pa.array(codes.astype(np.int64), mask=gaps))

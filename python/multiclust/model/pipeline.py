@@ -30,7 +30,9 @@ def _spellings(column: Input) -> dict[object, str]:
     if (column.dtype, column.on_invalid) != ("string", "asMissing"):
         return {}
     readings = ((to_number(value, "boolean"), str(value)) for value in reversed(column.values))
-    exact = {number: text for number, text in readings if number is not None and abs(number) < 2**53}
+    exact: dict[object, str] = {
+        number: text for number, text in readings if number is not None and abs(number) < 2**53
+    }
     return {**exact, **{text: str(text) for text in (*column.values, *column.missing, *column.invalid)}}
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._messages import counted, listing
 from multiclust.model.clusters import Cluster
+from multiclust.model.expressions import references
 from multiclust.model.inputs import Interval
 from multiclust.model.measure import Field
 from multiclust.model.pipeline import Pipeline
@@ -37,7 +38,11 @@ class Scoring:
         self._tables = {
             field.name: field for field in fields if field.compare == "table" and not self._binary
         }
-        self._fields = [self._field(field, constant=not model.sources(field.name)) for field in fields]
+        varying = set(model.columns)
+        for derived in model.derived:
+            if not varying.isdisjoint(references(derived.expression)):
+                varying.add(derived.name)
+        self._fields = [self._field(field, constant=field.name not in varying) for field in fields]
         numbers = [measure.p] if measure.p else measure.pair_weights
         self._measure = (measure.name, numbers, self.is_similarity, measure.normalization)
         self._views = [

@@ -30,6 +30,19 @@ class Steps:
             self.steps.append((name, args, numbers))
         return self._known[key]
 
+    def origins(self, step: int) -> set[int]:
+        """The columns whose cells the step may pass on unchanged."""
+        columns, seen, pending = set(), set(), [step]
+        while pending:
+            if (step := pending.pop()) not in seen:
+                seen.add(step)
+                name, args, numbers = self.steps[step]
+                if name == "load":
+                    columns.add(int(numbers[0]))
+                elif name in ("if", "onMissing", "onInvalid"):
+                    pending += args[-2:]
+        return columns
+
     def constant(self, number: float) -> int:
         return self.add("constant", numbers=[number])
 

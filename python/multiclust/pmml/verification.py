@@ -50,7 +50,8 @@ def write_verification(model: Model, rows: TableLike, names: Sequence[str] | Non
     """
     if rows is None:
         return None
-    frame, reads = as_frame(rows), model._scoring.pipeline.compiler.reads
+    frame, needed = as_frame(rows), set(model.required_columns)
+    reads = [column for column in model.inputs if column.name in needed]
     positions = frame.locate([column.name for column in reads], model.columns)
     cells = {}
     for column, position in zip(reads, positions, strict=True):
@@ -59,9 +60,10 @@ def write_verification(model: Model, rows: TableLike, names: Sequence[str] | Non
         cells[column.name] = [_cell(value, column) for value in values]
     labels, invalid = _labels(model, _frame(model, cells, frame.n_rows))
     if invalid:
+        count = counted(sum(invalid.values()), "row")
         blamed = dict.fromkeys(model._scoring.pipeline.compiler.blamed[index] for index in invalid)
         raise ValueError(
-            f"verify holds {counted(sum(invalid.values()), 'row')} with an invalid value in {listing(blamed)}; "
+            f"verify holds {count} with an invalid value in {listing(blamed)}; "
             "other engines would reject the file, so pass valid rows only"
         )
     marks: list[tuple[str, Node | None]] = [(name, None) for name in cells]
@@ -87,16 +89,23 @@ def check_verification(model: Model, holder: Element, idle: Mapping[str, bool]) 
     rows = markup.table_rows(element)
     fields = markup.listed(element, "VerificationFields", "VerificationField")
     markup.check_count(element, "recordCount", len(rows))
-    if len(rows) * max(len(fields), len(model.required_columns)) > 1_000_000 + 10 * element.size:
+    width = (
+        len(fields)
+        + len(model.required_columns)
+        + len(model.output_fields)
+        + len(model.views)
+        + sum(idle.values())
+    )
+    if len(rows) * width > 1_000_000 + 10 * element.size:
         raise element.error("has far more rows and fields than cells")
 
-    cells, expected = {}, []
+    columns, cells, expected = set(model.columns), {}, []
     for field in fields:
         name, view = markup.required(field, "field"), markup.extensions(field).get("labelsOfView")
         key = markup.column_name(field.get("column") or name)
         # Without a column attribute, JPMML spells a name's blanks as in Office Open XML.
         values = [row.get(key, row.get(key.replace(" ", "_x0020_"))) or None for row in rows]
-        if view is None and name in model.columns and name not in cells:
+        if view is None and name in columns and name not in cells:
             cells[name] = values
         elif view is not None or idle.get(name, True):
             expected.append((field, name, view, values))

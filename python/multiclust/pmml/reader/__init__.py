@@ -32,7 +32,7 @@ def read_pmml(source: PathLike | bytes | IO[Any]) -> Model:
     content = source.read() if hasattr(source, "read") else source
     if not isinstance(content, str | bytes):
         raise TypeError(f"expected a path, XML text, bytes or a file, not {type(source).__name__}")
-    return read_document(xml.parse(content if isinstance(content, str) else content.decode()))
+    return read_document(xml.parse(content))
 
 
 def _is_markup(text: str) -> bool:

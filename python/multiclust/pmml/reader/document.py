@@ -78,7 +78,7 @@ def _read_model(root: Element, element: Element) -> tuple[Model, dict[str, bool]
 
     used = [field.name for field in fields]
     used += [name for field in outputs if field.expression for name in references(field.expression)]
-    idle = [name for name in schema.idle if name not in {field.name for field in outputs}]
+    idle = schema.idle.keys() - {field.name for field in outputs}
     if stranded := needed_for(used, {field.name: field for field in derived}).intersection(idle):
         raise element.error(f"uses {min(stranded)!r}, which is not an active field of its MiningSchema")
     derived = _reachable(markup.located(element, in_order, derived, schema.types), set(schema.idle))

@@ -12,8 +12,10 @@ from multiclust.pmml.markup import Element
 from multiclust.pmml.reader.inputs import by_name
 from multiclust.pmml.reader.lookups import read_leaf
 
-#: How deep expressions may nest, function bodies included.
-MAX_DEPTH = 100
+#: How deep expressions may nest, function bodies included. A call counts twice.
+_MAX_DEPTH = 250
+#: What lies deeper becomes a field of its own, since comparing and pickling a model recurse.
+_FIELD_DEPTH = 100
 #: What may stand beside an expression.
 _NOT_EXPRESSIONS = ("Extension", "Value", "Interval", "ParameterField", "Decisions")
 
@@ -83,8 +85,8 @@ class Transformations:
         return [*self._helpers, ex.Derived(name, expression, dtype)]
 
     def _expression(self, element: Element, scope: _Scope, wanted: DataType | None = None) -> ex.Expression:
-        if scope.depth > MAX_DEPTH:
-            raise element.error(f"nests expressions more than {MAX_DEPTH} deep")
+        if scope.depth > _MAX_DEPTH:
+            raise element.error(f"nests expressions and function calls more than {_MAX_DEPTH} deep")
         if element.tag != "Apply":
             return read_leaf(element, lambda user: self._field(user, scope), wanted)
         if "linear" in markup.extensions(element):
@@ -99,7 +101,9 @@ class Transformations:
         if not FUNCTIONS[function][0] <= len(args) <= FUNCTIONS[function][1]:
             raise element.error(f"cannot call {function!r} with {len(args)} arguments")
         on_invalid = markup.choice(element, "invalidValueTreatment", InvalidTreatment, "returnInvalid")
-        return ex.Apply(function, args, element.get("mapMissingTo"), element.get("defaultValue"), on_invalid)
+        node = ex.Apply(function, args, element.get("mapMissingTo"), element.get("defaultValue"), on_invalid)
+        is_deep = scope.depth > _FIELD_DEPTH and scope.depth % _FIELD_DEPTH == 1
+        return ex.Ref(self._as_field(function, node, None)) if is_deep else node
 
     def _field(self, element: Element, scope: _Scope) -> str:
         name = markup.required(element, "field")
@@ -116,15 +120,13 @@ class Transformations:
             raise call.error("is one function call too many: the calls expand to over ten times the file")
         parameters = by_name(function.children("ParameterField"))
         if len(args) != len(parameters):
-            raise call.error(
-                f"calls {name[:60]!r} with {len(args)} arguments, but it takes {len(parameters)}"
-            )
+            raise call.error(f"gives {len(args)} arguments to {name[:60]!r}, not {len(parameters)}")
         fields = {
             key: self._as_field(name, argument, declared_type(parameter))
             for (key, parameter), argument in zip(parameters.items(), args, strict=True)
         }
         dtype = declared_type(function)
-        body = self._expression(_body(function), _Scope(scope.depth, (*scope.calls, name), fields), dtype)
+        body = self._expression(_body(function), _Scope(scope.depth + 1, (*scope.calls, name), fields), dtype)
         result = ex.Ref(self._as_field(name, body, dtype), call.get("defaultValue"))
         if (if_missing := call.get("mapMissingTo")) is None or not fields:
             return result
@@ -133,12 +135,12 @@ class Transformations:
         return ex.Apply("if", [test, ex.Constant(if_missing, self.types[result.field]), result])
 
     def _as_field(self, function: str, expression: ex.Expression, dtype: DataType | None) -> str:
-        """A field with the expression's value. Naming it means that it is computed once, however often used."""
+        """A field with the expression's value, which is then computed once, however often used."""
         own = dtype_of(expression, self.types)
         if isinstance(expression, ex.Ref) and expression.if_missing is None and dtype in (own, None):
             return expression.field
         serial = len(self.types)
-        while (name := f"{function}#{serial}") in self.types:
+        while (name := f"{function[:60]}#{serial}") in self.types:
             serial += 1
         self.types[name] = dtype or own
         self._helpers.append(ex.Derived(name, expression, dtype or own))

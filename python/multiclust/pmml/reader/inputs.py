@@ -13,11 +13,11 @@ _TARGETS = ("predicted", "target")
 _USAGES = ("active", *_TARGETS, "supplementary", "group", "order", "frequencyWeight", "analysisWeight")
 
 
-def by_name(elements: Iterable[Element]) -> dict[str, Element]:
-    """Elements by their attribute ``name``, which must differ."""
+def by_name(elements: Iterable[Element], attribute: str = "name") -> dict[str, Element]:
+    """Elements by an attribute, whose values must differ."""
     found: dict[str, Element] = {}
     for element in elements:
-        if found.setdefault(name := markup.required(element, "name"), element) is not element:
+        if found.setdefault(name := markup.required(element, attribute), element) is not element:
             raise element.error(f"repeats the name {name[:60]!r}")
     return found
 

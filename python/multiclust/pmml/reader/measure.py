@@ -1,18 +1,21 @@
 """Reads how rows are compared with centres: the ComparisonMeasure and the ClusteringFields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
 import numpy as np
 
-from multiclust.model import Derived, Discretize, Field, Interval, Measure
+from multiclust.model import Derived, Discretize, Expression, Field, Interval, Measure
 from multiclust.model.expressions import references
 from multiclust.model.inputs import Value
 from multiclust.model.measure import Compare, Kind, MeasureName, Normalization
 from multiclust.pmml import markup
 from multiclust.pmml.markup import Element
 from multiclust.pmml.reader.expressions import Transformations
-from multiclust.pmml.reader.inputs import Schema, read_interval, read_values
+from multiclust.pmml.reader.inputs import Schema, by_name, read_interval, read_values
+
+#: How many cells a model's Comparisons tables may have beyond those that its file spells out.
+_FREE_CELLS = 1_000_000
 
 
 def read_measure(model: Element) -> tuple[Measure, Compare]:
@@ -48,29 +51,24 @@ def read_fields(
     compare: Compare,
 ) -> list[Field]:
     """The fields that a centre has a value for, in the order of its Array."""
-    elements = markup.real_children(model, "ClusteringField")
     definitions = schema.data_fields | transformations.elements
     expressions = {field.name: field.expression for field in derived}
-
-    def field(name: str, element: Element | None, gap_weight: float) -> Field:
-        if element is None:
-            return markup.located(model, Field, name, compare=compare, gap_weight=gap_weight)
+    declared = by_name(markup.real_children(model, "ClusteringField"), "field")
+    for name, element in declared.items():
         if name not in definitions:
             raise element.error(f"names {name[:60]!r}, which is not defined")
+    slots = _slots(model, declared, schema, expressions)
+    tables = sum(bool(element and element.children("Comparisons")) for element in slots.values())
+    most_cells = (_FREE_CELLS + model.size) // max(1, tables)
+
+    def field(name: str, gap_weight: float) -> Field:
+        if (element := slots[name]) is None:
+            return markup.located(model, Field, name, compare=compare, gap_weight=gap_weight)
         element.expect("Extension", "Comparisons")
         own = markup.choice(element, "compareFunction", Compare, compare)
-        levels: Sequence[Value | Interval] = ()
-        if listed := markup.extensions(element).get("levels"):
-            levels = [
-                read_interval(e) if e.tag == "Interval" else markup.required(e, "value")
-                for e in listed.children()
-            ]
-        elif own == "table":
-            levels = read_values(definitions[name], "valid")
-            levels = levels or [read_interval(e) for e in definitions[name].children("Interval")]
-            if not levels and isinstance(bins := expressions.get(name), Discretize):
-                levels = list(dict.fromkeys(value for _, value in bins.bins))
-        comparisons = markup.optional_child(element, "Comparisons")
+        levels = _levels(element, own, definitions[name], expressions.get(name))
+        table = markup.optional_child(element, "Comparisons")
+        has_scale = element.get("similarityScale") is not None
         return markup.located(
             element,
             Field,
@@ -78,39 +76,57 @@ def read_fields(
             compare=own,
             weight=markup.number(element, "fieldWeight", 1.0),
             gap_weight=gap_weight,
-            scale=None
-            if element.get("similarityScale") is None
-            else markup.number(element, "similarityScale"),
+            scale=markup.number(element, "similarityScale") if has_scale else None,
             levels=levels,
-            matrix=_matrix(markup.child(comparisons, "Matrix"), len(levels), model.size)
-            if comparisons
-            else (),
+            matrix=_matrix(markup.child(table, "Matrix"), len(levels), most_cells) if table else (),
         )
 
-    named = [(markup.required(element, "field"), element) for element in elements]
-    slots: list[tuple[str, Element | None]]
-    if centers := [markup.required(e, "name") for e in markup.listed(model, "CenterFields", "DerivedField")]:
-        # In PMML 3, these are the coordinates, each compared as the ClusteringField that it derives from.
-        known = dict(named)
-        sources = {name: [name, *references(expressions[name])] for name in centers if name in expressions}
-        slots = [(name, next((known[s] for s in sources[name] if s in known), None)) for name in sources]
-    elif model.children("ClusteringField"):
-        slots = [(name, element) for name, element in named if markup.flag(element, "isCenterField", True)]
-    else:
-        slots = [(column.name, None) for column in schema.inputs]
-
-    weights = [1.0] * len(slots)
-    if holder := markup.optional_child(model, "MissingValueWeights"):
-        weights = markup.child(holder, "Array").numbers("n").tolist()
-        if len(weights) == len(named) != len(slots):
-            by_field = {id(element): weight for (_, element), weight in zip(named, weights, strict=True)}
-            weights = [by_field.get(id(element), 1.0) for _, element in slots]
-        if len(weights) != len(slots):
-            raise holder.error(f"holds {len(weights)} weights for {len(slots)} fields")
-    return [field(name, element, weight) for (name, element), weight in zip(slots, weights, strict=True)]
+    return list(map(field, slots, _gap_weights(model, list(declared), list(slots))))
 
 
-def _matrix(element: Element, size: int, model_size: int) -> list[list[float]]:
+def _slots(
+    model: Element, declared: Mapping[str, Element], schema: Schema, expressions: Mapping[str, Expression]
+) -> dict[str, Element | None]:
+    """The names of a centre's coordinates, each with the ClusteringField that says how to compare it."""
+    if centers := by_name(markup.listed(model, "CenterFields", "DerivedField")):
+        # In PMML 3, a coordinate is compared as the ClusteringField that it derives from.
+        lineage = {name: [name, *references(expressions[name])] for name in centers if name in expressions}
+        return {name: next(filter(None, map(declared.get, names)), None) for name, names in lineage.items()}
+    if model.children("ClusteringField"):
+        return {name: e for name, e in declared.items() if markup.flag(e, "isCenterField", True)}
+    return dict.fromkeys(column.name for column in schema.inputs)
+
+
+def _gap_weights(model: Element, declared: Sequence[str], slots: Sequence[str]) -> list[float]:
+    """MissingValueWeights, which may have a number for each coordinate or for each ClusteringField."""
+    if (holder := markup.optional_child(model, "MissingValueWeights")) is None:
+        return [1.0] * len(slots)
+    weights = markup.child(holder, "Array").numbers("n").tolist()
+    if len(weights) not in (len(slots), len(declared)):
+        raise holder.error(f"holds {len(weights)} weights for {len(slots)} fields")
+    by_field = dict(zip(slots if len(weights) == len(slots) else declared, weights, strict=True))
+    return [by_field.get(name, 1.0) for name in slots]
+
+
+def _levels(
+    element: Element, compare: Compare, definition: Element, expression: Expression | None
+) -> Sequence[Value | Interval]:
+    """What the rows of a field's Comparisons table stand for."""
+    if own := markup.extensions(element).get("levels"):
+        return [
+            read_interval(e) if e.tag == "Interval" else markup.required(e, "value") for e in own.children()
+        ]
+    if compare != "table":
+        return ()
+    bins = expression.bins if isinstance(expression, Discretize) else ()
+    return (
+        read_values(definition, "valid")
+        or [read_interval(interval) for interval in definition.children("Interval")]
+        or list(dict.fromkeys(value for _, value in bins))
+    )
+
+
+def _matrix(element: Element, size: int, most_cells: int) -> list[list[float]]:
     """The rows of a Comparisons table of ``size`` levels."""
     element.expect("Array", "MatCell")
     kind = markup.choice(element, "kind", ("any", "symmetric", "diagonal"), "any")
@@ -119,8 +135,10 @@ def _matrix(element: Element, size: int, model_size: int) -> list[list[float]]:
         markup.check_count(element, "nbRows", len(rows))
         markup.check_count(element, "nbCols", len(rows[0]))
         return [row.tolist() for row in rows]
-    if size > 1000 and size**2 > model_size:
-        raise element.error(f"compares {size:,} levels; a matrix that is not written out may have 1,000")
+    if size**2 > most_cells:
+        raise element.error(
+            f"compares {size:,} levels, too many for a matrix that is not written out in full"
+        )
     for name in ("nbRows", "nbCols"):
         markup.check_count(element, name, size)
     lengths = {"any": [], "diagonal": [size], "symmetric": list(range(1, size + 1))}[kind]

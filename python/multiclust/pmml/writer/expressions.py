@@ -56,7 +56,7 @@ def output(fields: Sequence[Output]) -> Node | None:
     nodes = [
         Node(
             "OutputField",
-            field.expression and writer.expression(field.expression),
+            writer.expression(field.expression) if field.expression else None,
             name=field.name,
             optype=optype(field.dtype),
             dataType=field.dtype,

@@ -30,7 +30,7 @@ def _model(model: Model, verify: TableLike) -> Node:
     _core.check_memory(48.0 * cells, "the file, where each centre spans all fields,", "use fewer centres")
     derived, fields = derived_fields(model.derived, model.columns), parts.clustering_fields(model.fields)
     if not fields:
-        name = fresh_name("(no field)", set(model._sources))
+        name = fresh_name("(no field)", set(model._types))
         zero = Node("Constant", text=0, dataType="double")
         derived.append(derived_field(name, "double", extension(PLACEHOLDER), zero))
         fields.append(Node("ClusteringField", extension(PLACEHOLDER), field=name))
