@@ -130,7 +130,7 @@ class _Judge:
             for code, slots in find_codes(table, [summary[1:3] for summary in summaries]).items():
                 self.notes.append(
                     f"Read {to_text(code)} as missing in {counted(len(slots), 'column')} "
-                    f"({listing((names[slot] for slot in slots), 3)}), where it lies far from all other values."
+                    f"({listing((names[slot] for slot in slots), 3)}), as it lies far from all other values."
                 )
                 for slot in slots:
                     found[slot].append(code)

@@ -139,7 +139,9 @@ def _whole_rows(blocks: Iterable[bytes], separator: str, line: int) -> Iterator[
         text = rest + block
         newline = b"\n" if b"\n" in text else b"\r"
         end = text.rfind(newline) + 1
-        if b'"' in text and text.count(b'"', 0, end) % 2:
+        # A lone quote after other text closes a cell or is part of one. Any other calls for a scan.
+        last = text.rfind(b'"', 0, end)
+        if last == 0 or (last > 0 and text[last - 1] in b'"\r\n' + separator.encode()):
             while end and (match := closed.match(text, 0, end)) and match.end() < end:
                 end = text.rfind(newline, 0, match.end()) + 1
         if end:

@@ -110,8 +110,9 @@ class _Head:
         return None, next(index for index in self.used if self.numbers[index] or index == wide[0])
 
     def _holds_units(self, index: int) -> bool:
-        dashes = all(cell in ("", "-") for cell in self.grid[index])
-        return dashes or (bool(self.words[index]) and not self.numbers[index])
+        words = self.words[index]
+        only_words = all(cell in words or cell in ("", "-") for cell in self.grid[index])
+        return only_words or (len(words) > 1 and not self.numbers[index])
 
     def _counts_up(self, index: int) -> bool:
         """Whether a row's numbers are a header such as 0, 1, 2 or 2019, 2020, 2021."""

@@ -84,7 +84,7 @@ def _total_label(table: Any, stream: Stream) -> str | None:
     label = next((cell for cell in last if isinstance(cell, str) and _TOTAL.fullmatch(cell)), None)
     for j in range(table.num_columns if label else 0):
         column = typed_column(table, j, stream)
-        if column.type in (pa.int64(), pa.float64()) and (total := column[-1].as_py()):
-            if math.isclose(pc.sum(column[:-1]).as_py() or 0, total, rel_tol=1e-3):
-                return label
+        total = column.type in (pa.int64(), pa.float64()) and column[-1].as_py()
+        if total and math.isclose(pc.sum(column[:-1]).as_py() or 0, total, rel_tol=1e-3):
+            return label
     return None

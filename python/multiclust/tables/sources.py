@@ -69,7 +69,7 @@ def _open(source: Source, options: Options, stack: ExitStack) -> Stream:
                 if file.read(4) != b"PAR1":
                     raise ValueError(f"only Parquet files can be read as one table, and {path} is none")
         return open_parquet(files, folder)
-    file = stack.enter_context(open(files[0], "rb"))
+    file = stack.enter_context(files[0].open("rb"))
     return _open_file(file, files[0] if files[0].is_file() else None, options)
 
 

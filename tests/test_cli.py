@@ -1,0 +1,140 @@
+"""The command line, as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import multiclust as mc
+from multiclust.cli import main
+from multiclust.methods import all_methods
+from multiclust.tables import text
+from tests.shared import shared
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Runs a command in a folder with a model of one column, and gives its output and messages."""
+    monkeypatch.chdir(tmp_path)
+    clusters = [mc.Cluster(["x"], [0], name="low"), mc.Cluster(["x"], [10], name="high")]
+    mc.Model([mc.View(clusters)], ["x"]).to_pmml("m.pmml")
+    Path("t.csv").write_text("id,x\n007,1.50\n008,9\n")
+
+    def run(command, *more, status=0):
+        with pytest.raises(SystemExit) as done:
+            main([*command.split(), *map(str, more)])
+        out, err = capfd.readouterr()
+        assert done.value.code == status, err
+        return out, err
+
+    return run
+
+
+def test_fit_and_score_a_real_table(run):
+    path = shared("real/CC GENERAL.csv")
+    assert "CUST_ID" in run("fit kmeans --n-clusters 3 -o k.pmml", path)[1]
+    lines = [line.rsplit(",", 1) for line in run("score k.pmml", path)[0].splitlines()]
+    assert [cells for cells, _ in lines] == path.read_text().splitlines()
+    labels = mc.read_pmml("k.pmml").labels(mc.read_table(path))
+    assert [int(label) for _, label in lines[1:]] == labels.ravel().tolist()
+
+
+def test_result_columns(run):
+    assert run("score m.pmml t.csv --names --memberships --distances")[0].splitlines() == [
+        "id,x,view_1,view_1_in_0,view_1_in_1,view_1_distance_0,view_1_distance_1",
+        "007,1.50,low,1,0,2.25,72.25",
+        "008,9,high,0,1,81,1",
+    ]
+
+
+def test_formulas_are_escaped_but_numbers_are_not(run):
+    Path("t.csv").write_text('=a;X\n=1+1;-1,5\n"@b;""c""";+9\n-2+3;\n')
+    assert run("score m.pmml t.csv")[0] == '\'=a;X;view_1\n\'=1+1;-1,5;0\n"\'@b;""c""";+9;1\n\'-2+3;;-1\n'
+    assert "'" not in run("score m.pmml t.csv --no-escape-formulas")[0]
+
+
+def test_types_may_change_late_and_invalid_rows_give_one_warning(run, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 500)
+    Path("t.csv").write_text("id,n,x\n" + ("1,2,9\n" * 200 + "1,2,oops\n") * 2 + "A7,2.5,0.5\n")
+    messages = run("score m.pmml t.csv -q -o o.parquet")[1]
+    assert messages == "warning: no cluster for 2 rows with an invalid value in 'x'\n"
+    rows = pq.read_table("o.parquet").to_pylist()
+    assert (len(rows), rows[-1]) == (403, {"id": "A7", "n": 2.5, "x": "0.5", "view_1": 0})
+
+
+def test_a_folder_of_parquet_files(run):
+    for year, x in ((2023, [1]), (2024, [9.5])):
+        Path(f"d/year={year}").mkdir(parents=True)
+        pq.write_table(pa.table({"x": x}), f"d/year={year}/part.parquet")
+    assert run("score m.pmml d")[0] == "x,year,view_1\n1,2023,0\n9.5,2024,1\n"
+    assert run("score m.pmml d/*/*.parquet")[0] == "x,view_1\n1,0\n9.5,1\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("score m.pmml t.csv -o ./t.csv", "also an input"),
+        ("score m.pmml none.csv", "none.csv: No such file"),
+        ("score m.pmml other.csv -o o.csv", "lacks 'x'"),
+        ("score m.pmml unclear.csv -o o.csv", "--decimal ','"),
+        ("score m.pmml t.csv -o /dev/full", "No space left"),
+        ("fit kmean t.csv", "did you mean kmeans"),
+        ("fit kmeans t.csv --n-clusters many", "expected INTEGER"),
+        ("fit kmeans t.csv -q --columns y", "'y'"),
+        ("show t.csv", "line 1"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_no_file(run, command, cause):
+    Path("other.csv").write_text("a,b\n1,2\n")
+    Path("unclear.csv").write_text("a;x\n1;1,234\n")
+    before = sorted(os.listdir())
+    (message,) = run(command, status=2)[1].splitlines()
+    assert cause in message
+    assert sorted(os.listdir()) == before
+
+
+def test_every_method_is_listed_and_has_help(run):
+    listed = run("methods")[0].split()
+    for name in map(str.lower, all_methods()):
+        assert name in listed
+        assert "--random-state" in run(f"fit {name} --help")[0]
+
+
+def test_distances_are_scaled_unless_a_radius_is_given(run):
+    assert "standardised" in run("fit kmeans t.csv --n-clusters 2")[1]
+    assert "standardised" not in run("fit kmeans t.csv --n-clusters 2 --scale none")[1]
+    assert "standardised" not in run("fit dbscan t.csv --eps 1 --min-samples 1")[1]
+
+
+def test_show_convert_and_evaluate(run):
+    assert run("show m.pmml")[0] == f"{mc.read_pmml('m.pmml')}\n"
+    assert mc.read_pmml(run("convert m.pmml --to subspace")[0]) == mc.read_pmml("m.pmml")
+    assert run("convert m.pmml --table a.b")[0] == mc.read_pmml("m.pmml").to_sql(["a", "b"]) + "\n"
+    Path("t.true").write_text("title\n1 1 0\n1 1 1\n")
+    for truth in ("t.true", "--labels id"):
+        assert json.loads(run(f"evaluate m.pmml t.csv --json {truth}")[0])["e4sc"] == 1
+
+
+def test_demo(run):
+    assert "scored 100 new rows" in run("demo --rows 100")[0]
+    assert mc.read_pmml("multiclust-demo.pmml").clusters
+
+
+def test_score_in_a_pipe_that_closes_needs_no_scikit_learn(run):
+    Path("t.csv").write_text("id,x\n" + "a,1\n" * 100_000)
+    code = (
+        "import sys; sys.modules.update(sklearn=None, matplotlib=None); import multiclust.cli as c; c.main()"
+    )
+    command = [sys.executable, "-c", code, "score", "m.pmml", "-"]
+    with (
+        open("t.csv") as table,
+        subprocess.Popen(command, stdin=table, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process,
+    ):
+        assert process.stdout.readline() == b"id,x,view_1\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
