@@ -1,6 +1,98 @@
 //! `multiclust._core.correlation`
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
 
+use super::density::{Regions, to_python};
+use super::run::run;
+use crate::subspace::correlation::local::{self, Settings, Weighting};
+use crate::table::Table;
+
+/// The regions and, for each, its centres' deviations in one run and the dimensionality of its cores.
+type Shaped<'py> = (Regions<'py>, Vec<(Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<usize>>)>);
+
+fn weighted<'py>(
+    py: Python<'py>,
+    table: &Table,
+    weighting: impl Weighting,
+    settings: Settings,
+) -> PyResult<Shaped<'py>> {
+    let clusters = run(py, |job| local::cluster(job, table, &weighting, &settings))?;
+    let parts = |c: local::Cluster| {
+        (c.region, (PyArray1::from_vec(py, c.deviations), PyArray1::from_vec(py, c.core_dims)))
+    };
+    let (regions, shapes) = clusters.into_iter().map(parts).unzip();
+    Ok((to_python(py, table.n_rows(), regions)?, shapes))
+}
+
 #[pymodule(submodule, name = "correlation")]
-pub mod module {}
+pub mod module {
+    use numpy::PyArray1;
+    use pyo3::prelude::*;
+
+    use super::{Regions, Settings, Shaped, run, to_python, weighted};
+    use crate::bindings::table::PyTable;
+    use crate::lattice::Cuts;
+    use crate::subspace::correlation::fires::{BaseSettings, Graph};
+    use crate::subspace::correlation::fourc::Correlations;
+    use crate::subspace::correlation::predecon::Preferences;
+    use crate::subspace::correlation::{densest, fires as method};
+
+    #[pyfunction]
+    fn predecon<'py>(
+        py: Python<'py>,
+        table: &PyTable,
+        eps: f64,
+        min_samples: usize,
+        max_dims: usize,
+        max_variance: f64,
+        penalty: f64,
+    ) -> PyResult<Shaped<'py>> {
+        weighted(py, &table.0, Preferences { max_variance, penalty }, Settings { eps, min_samples, max_dims })
+    }
+
+    #[pyfunction]
+    fn fourc<'py>(
+        py: Python<'py>,
+        table: &PyTable,
+        eps: f64,
+        min_samples: usize,
+        max_dims: usize,
+        min_strength: f64,
+        penalty: f64,
+    ) -> PyResult<Shaped<'py>> {
+        weighted(
+            py,
+            &table.0,
+            Correlations { min_strength, penalty },
+            Settings { eps, min_samples, max_dims },
+        )
+    }
+
+    #[pyfunction]
+    fn fires<'py>(
+        py: Python<'py>,
+        table: &PyTable,
+        base: (Vec<f64>, usize, f64, f64),
+        graph: Option<(usize, usize, usize)>,
+        eps: Option<f64>,
+        min_samples: usize,
+    ) -> PyResult<(Regions<'py>, usize)> {
+        let base = BaseSettings { eps: base.0, min_samples: base.1, min_size: base.2, min_split: base.3 };
+        let graph =
+            graph.map(|(n_similar, min_shared, min_partners)| Graph { n_similar, min_shared, min_partners });
+        let settings = method::Settings { base, graph, eps, min_samples };
+        let (regions, lost) = run(py, |job| method::fires(job, &table.0, &settings))?;
+        Ok((to_python(py, table.0.n_rows(), regions)?, lost))
+    }
+
+    #[pyfunction]
+    fn pair_histograms<'py>(
+        py: Python<'py>,
+        table: &PyTable,
+        cuts: Vec<Vec<f64>>,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let cuts = cuts.into_iter().map(Cuts::new).collect::<Result<Vec<_>, _>>()?;
+        Ok(PyArray1::from_vec(py, run(py, |job| densest::pair_histograms(job, &table.0, &cuts))?))
+    }
+}

@@ -1,1 +1,7 @@
-//! Density methods that judge each row's own neighbourhood, or each column alone.
+//! Methods that study a row's surroundings, or pairs of columns, to tell where clusters lie.
+
+pub mod densest;
+pub mod fires;
+pub mod fourc;
+pub mod local;
+pub mod predecon;

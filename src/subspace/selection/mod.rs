@@ -1,1 +1,6 @@
-//! Methods that choose among, or merge, candidate clusters.
+//! Choosing a few non-redundant clusters among many candidates.
+//!
+//! Candidates arrive in order of preference, which breaks every tie.
+
+pub mod osclu;
+pub mod rescu;
