@@ -2,6 +2,7 @@
 //!
 //! Data flows one way: table, method, model, scorer, row sets. Only `bindings` knows Python.
 
+pub mod alternative;
 mod bindings;
 pub mod centers;
 pub mod error;
@@ -10,6 +11,7 @@ pub mod lattice;
 pub mod linalg;
 pub mod metrics;
 pub mod model;
+pub mod multisource;
 pub mod neighbors;
 pub mod random;
 pub mod rowset;

@@ -16,7 +16,11 @@ METHODS = all_methods()
 every_method = pytest.mark.parametrize("name", METHODS)
 
 #: No small model is exact for these: they promise 99% agreement instead of the law.
-APPROXIMATE = set()
+APPROXIMATE = {
+    *("COALA", "CondEns", "NACI", "MinCEntropy", "MultipleSpectral"),
+    *("CoEM", "TwoViewSpectral", "RandomWalkSpectral", "MappingConsensus"),
+    *("RandomProjectionEnsemble", "WeightedEnsemble"),
+}
 
 
 def build(name, n_columns, **options):

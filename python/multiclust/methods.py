@@ -5,7 +5,7 @@ from importlib import import_module
 from multiclust.estimator import Estimator
 
 #: The modules that export estimators.
-FAMILIES = ("subspace", "centers")
+FAMILIES = ("subspace", "alternative", "multisource", "centers")
 
 
 def all_methods() -> dict[str, type[Estimator]]:

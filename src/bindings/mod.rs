@@ -2,9 +2,11 @@
 
 mod boxes;
 mod centers;
+mod consensus;
 mod correlation;
 mod density;
 mod discover;
+mod given;
 mod grid;
 mod metrics;
 mod neighbors;
@@ -13,6 +15,8 @@ mod rowsets;
 mod run;
 mod scorer;
 mod selection;
+mod several;
+mod sources;
 mod table;
 mod xml;
 
@@ -42,10 +46,11 @@ mod _core {
 
     #[pymodule_export]
     use super::{
-        boxes::module as boxes, centers::module as centers, correlation::module as correlation,
-        density::module as density, discover::module as discover, grid::module as grid,
-        metrics::module as metrics, neighbors::module as neighbors, projected::module as projected,
-        selection::module as selection, xml::module as xml,
+        boxes::module as boxes, centers::module as centers, consensus::module as consensus,
+        correlation::module as correlation, density::module as density, discover::module as discover,
+        given::module as given, grid::module as grid, metrics::module as metrics,
+        neighbors::module as neighbors, projected::module as projected, selection::module as selection,
+        several::module as several, sources::module as sources, xml::module as xml,
     };
 
     #[pymodule_export]

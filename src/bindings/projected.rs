@@ -44,7 +44,8 @@ pub mod module {
     ) -> PyResult<(Matrix<'py>, Matrix<'py>)> {
         let (table, width) = (&table.0, table.0.n_columns());
         let flats = run(py, |job| projected::orclus::orclus(job, table, search_of(search), n_dims, n_seeds))?;
-        let (centers, bases): (Vec<_>, Vec<_>) = flats.into_iter().map(|flat| (flat.center, flat.basis)).unzip();
+        let (centers, bases): (Vec<_>, Vec<_>) =
+            flats.into_iter().map(|flat| (flat.center, flat.basis)).unzip();
         Ok((stacked(py, centers.concat(), width)?, stacked(py, bases.concat(), width)?))
     }
 

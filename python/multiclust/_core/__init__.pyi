@@ -6,14 +6,18 @@ from numpy.typing import NDArray
 
 from . import boxes as boxes
 from . import centers as centers
+from . import consensus as consensus
 from . import correlation as correlation
 from . import density as density
 from . import discover as discover
+from . import given as given
 from . import grid as grid
 from . import metrics as metrics
 from . import neighbors as neighbors
 from . import projected as projected
 from . import selection as selection
+from . import several as several
+from . import sources as sources
 from . import xml as xml
 
 INVALID: float

@@ -112,7 +112,9 @@ class _Margins:
             padded.select([len(reads) if j == gone else j for j in range(len(reads))])
             for gone in range(len(reads))
         )
-        parts = lead(self.table)[:, None] - np.column_stack([lead(table) for table in hidden] or [rows])
+        parts = lead(self.table)[:, None] - np.column_stack(
+            [lead(table) for table in hidden] or [np.zeros(len(rows))]
+        )
         for row in np.flatnonzero(labels >= 0).tolist():
             own = {self.model.columns[dim] for dim in self.groups[labels[row]].dims}
             order = [j for j in np.argsort(-parts[row], kind="stable") if reads[j] in own]
@@ -191,10 +193,11 @@ class _Regions:
         for slot in slots:
             center, reach = cluster.centers[index, slot], self.reach[nearest][index, slot]
             side = in_source(self.phrases.derived, Range(cluster.dims[slot], center - reach, center + reach))
+            shown = isinstance(side, Range) or (side and label < 0)
             sources = [self.model.columns[j] for j in sorted(self.model.sources(cluster.dims[slot]))]
             for name in [side.column] if side else [name for name in sources if name in own]:
                 bound = (
-                    f" ({'within' if label >= 0 else 'needs'} {side})" if side and np.isfinite(reach) else ""
+                    f" ({'within' if label >= 0 else 'needs'} {side})" if shown and np.isfinite(reach) else ""
                 )
                 facts.setdefault(name, self.columns[name].text(row) + bound)
         names = list(facts)[:MAX_COLUMNS]

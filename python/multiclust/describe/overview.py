@@ -45,7 +45,7 @@ class Axis:
     def heights(self, rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:
         """A histogram whose tallest bar is 1."""
         counts = np.bincount(self.codes(self.bars)[rows], minlength=self.bars + 1)[: self.bars]
-        return counts / max(1, counts.max())  # type: ignore[no-any-return]
+        return counts / max(1, counts.max())
 
 
 def _axis(column: Column) -> Axis:

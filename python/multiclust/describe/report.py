@@ -57,7 +57,7 @@ def _text(text: object) -> str:
 
 
 def _name(axis: Axis) -> str:
-    return _text(axis.name) + (" <small>log</small>" if axis.logarithmic else "")
+    return _text(axis.name).replace("_", "_<wbr>") + (" <small>log</small>" if axis.logarithmic else "")
 
 
 def _ticks(axis: Axis) -> str:

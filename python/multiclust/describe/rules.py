@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from multiclust._types import TableLike
+from multiclust._types import Floats, TableLike
 from multiclust.describe.sample import BINS, Column, Sample
 from multiclust.describe.units import Levels, Range
 from multiclust.model import Model
@@ -68,8 +68,8 @@ def rule_for(sample: Sample, cluster: int) -> Rule:
         condition, holds = _spelled(column, bins[column.codes])
         conditions.append(condition)
         covered &= holds
-    hits = np.count_nonzero(covered & members)
-    precision, recall = (float(hits / max(1, np.count_nonzero(rows))) for rows in (covered, members))
+    hits = int((covered & members).sum())
+    precision, recall = (hits / max(1, int(rows.sum())) for rows in (covered, members))
     return Rule(about.view, about.name, tuple(conditions), precision, recall)
 
 
@@ -141,21 +141,27 @@ def _spelled(column: Column, chosen: Mask) -> tuple[Range | Levels, Mask]:
     if not len(values):
         return Range(column.name, -math.inf, math.inf), ~np.isnan(column.values)
     low, high = float(values.min()), float(values.max())
-    if low < high:
-        low, high = -_round_end(-high, -low, -column.known[::-1]), _round_end(low, high, column.known)
-    return Range(column.name, low, high, exact=True), (column.values >= low) & (column.values <= high)
+    if low == high:
+        return Range(column.name, low, high, exact=True), column.values == low
+    mirrored, open_low = _round_end(-high, -low, -column.known[::-1], prefer_open=False)
+    low, (high, open_high) = -mirrored, _round_end(low, high, column.known, prefer_open=True)
+    above = column.values > low if open_low else column.values >= low
+    below = column.values < high if open_high else column.values <= high
+    return Range(column.name, low, high, open_high, open_low, exact=True), above & below
 
 
-def _round_end(low: float, high: float, known: NDArray[np.float64]) -> float:
-    """The shortest number that, as the upper end of a range, moves almost no row in or out."""
+def _round_end(low: float, high: float, known: Floats, prefer_open: bool) -> tuple[float, bool]:
+    """The shortest upper end of a range that moves almost no row in or out, and whether it is open."""
     first, end = np.searchsorted(known, low), np.searchsorted(known, high, "right")
     if end == len(known):
-        return math.inf
+        return math.inf, False
     beyond, slack = float(known[end]), (end - first) // 100
-    # Whole numbers end on a value that occurs; others in the middle of the gap.
-    target = high if high.is_integer() else high / 2 + beyond / 2
+    if (known == known.round()).all() and known[-1] - known[0] < 1000:
+        return high, False
+    if np.count_nonzero(known == beyond) > len(known) // 10:
+        return beyond, True
     for digits in range(1, 16):
-        short = float(f"{target:.{digits}g}")
-        if abs(np.searchsorted(known, short, "right") - end) <= slack:
-            return short
-    return high
+        short = float(f"{high / 2 + beyond / 2:.{digits}g}")
+        if abs(np.searchsorted(known, short, "left" if prefer_open else "right") - end) <= slack:
+            return short, prefer_open
+    return high, False

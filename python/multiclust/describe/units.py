@@ -40,6 +40,7 @@ class Range:
     low: float
     high: float
     open_high: bool = False
+    open_low: bool = False
     #: Whether the ends are shown with all their digits.
     exact: bool = False
 
@@ -48,13 +49,15 @@ class Range:
             _all_digits(end) if self.exact else number(end, self.high - self.low)
             for end in (self.low, self.high)
         )
-        below = "<" if self.open_high else "<="
+        below, equal = "<" if self.open_high else "<=", "" if self.open_low else "="
         if self.low == self.high:
             return f"{self.column} = {low}"
         if self.low == -math.inf:
             return f"any {self.column}" if self.high == math.inf else f"{self.column} {below} {high}"
         return (
-            f"{self.column} >= {low}" if self.high == math.inf else f"{low} <= {self.column} {below} {high}"
+            f"{self.column} >{equal} {low}"
+            if self.high == math.inf
+            else f"{low} <{equal} {self.column} {below} {high}"
         )
 
 

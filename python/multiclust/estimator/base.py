@@ -16,6 +16,7 @@ from multiclust._messages import listing
 from multiclust._runtime import running
 from multiclust._types import Indices, Labels, TableLike
 from multiclust.assignment import Assignment
+from multiclust.describe.rules import with_rules
 from multiclust.estimator.blas import serial_blas
 from multiclust.estimator.features import Features
 from multiclust.estimator.parameters import Bounds, check_value, hints_of
@@ -99,6 +100,8 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
     _categories: ClassVar[Categories] = "onehot"
     #: Whether ``y`` is a known clustering, which then arrives as ``features.given``.
     _takes_given: ClassVar[bool] = False
+    #: Whether the model keeps a short rule for each cluster, which takes another pass over the table.
+    _keeps_rules: ClassVar[bool] = False
     #: The scikit-learn checks that the method must fail, each with its reason.
     _failed_checks: ClassVar[dict[str, str]] = {}
 
@@ -166,7 +169,7 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         if found.approximate:
             self.agreement_ = float((model.labels(frame) == self.assignment_.labels).all(axis=1).mean())
             model = model._with(info=as_info({**model.info, "agreement": self.agreement_}))
-        self.model_ = model
+        self.model_ = with_rules(model, frame) if self._keeps_rules else model
         self.labels_ = self.assignment_._view_labels(0)
         self.n_features_in_ = len(frame.names)
         self.__dict__.pop("feature_names_in_", None)

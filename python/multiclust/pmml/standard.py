@@ -37,10 +37,11 @@ def to_standard(model: Model, verify: TableLike) -> str:
     content = _native(model, lowering) if _is_native(model) else _lowered(model, lowering)
     compiler = model._scoring.pipeline.compiler
     derived = [field for field in model.derived if field.name in compiler.terms] + lowering.derived
+    inputs = [column for column in model.inputs if column.name in compiler.terms]
     rows = zip(content.ids, content.names, content.centers, strict=True)
     element = Node(
         "ClusteringModel",
-        parts.mining_schema(compiler.reads),
+        parts.mining_schema(inputs),
         output(content.outputs),
         parts.local_transformations(
             derived_fields(derived, [*model.columns, *(o.name for o in content.outputs)])
@@ -53,7 +54,7 @@ def to_standard(model: Model, verify: TableLike) -> str:
         modelClass="centerBased",
         numberOfClusters=len(content.ids),
     )
-    return parts.document(compiler.reads, element, original(model))
+    return parts.document(inputs, element, original(model))
 
 
 def _label_output(name: str, label: Expression) -> Output:
@@ -114,5 +115,10 @@ def _lowered(model: Model, lowering: Lowering) -> _Content:
     positions = np.arange(-1, len(names) - 1)
     fields = [Field(lowered[0][0].field)]
     return _Content(
-        Measure("cityBlock"), fields, list(map(str, positions)), names, positions[:, None] * 1.0, outputs
+        Measure("cityBlock"),
+        fields,
+        list(map(str, positions)),
+        names,
+        np.c_[positions].astype(float),
+        outputs,
     )

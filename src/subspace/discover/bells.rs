@@ -37,7 +37,8 @@ impl Bell {
             let (share, expected) = (f64::from(inside) / total, width as f64 / SLICES as f64);
             (if share > expected { total * divergence(share, expected) } else { 0.0 }, width, inside)
         };
-        let (nats, width, inside) = [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (nats, width, inside) =
+            [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         if nats < cost {
             return None;
         }
@@ -56,7 +57,8 @@ impl Bell {
             bell.deviation = ((sums[2] / sums[0] - bell.mean.powi(2)).max(0.0) + middle(0).powi(2)).sqrt();
             bell.share = sums[0] / (total + 1.0);
         }
-        bell.nats = counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
+        bell.nats =
+            counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
         (bell.nats > cost && bell.deviation < WIDEST).then_some(bell)
     }
 

@@ -46,7 +46,8 @@ impl Classes {
     }
 
     pub fn labels(&self) -> Vec<u8> {
-        let likeliest = |row: &[f32]| (1..row.len()).fold(0, |best, c| if row[c] > row[best] { c } else { best });
+        let likeliest =
+            |row: &[f32]| (1..row.len()).fold(0, |best, c| if row[c] > row[best] { c } else { best });
         self.by_row().map(|row| likeliest(row) as u8).collect()
     }
 
@@ -95,7 +96,10 @@ impl Classes {
         let of_class = |class: usize| {
             let own = || counts.iter().skip(class).step_by(lanes(self.count)).map(|&count| f64::from(count));
             let total = own().sum::<f64>() + imagined;
-            own().zip(&column.shares).map(|(count, share)| ((count / share + imagined) / total).log2()).collect()
+            own()
+                .zip(&column.shares)
+                .map(|(count, share)| ((count / share + imagined) / total).log2())
+                .collect()
         };
         (0..self.count).map(of_class).collect()
     }
@@ -171,7 +175,12 @@ fn exp2(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn expect<const W: usize>(columns: &[&Column], start: &[f32], tables: &[Vec<f32>], chances: &mut [f32]) -> f64 {
+fn expect<const W: usize>(
+    columns: &[&Column],
+    start: &[f32],
+    tables: &[Vec<f32>],
+    chances: &mut [f32],
+) -> f64 {
     // The product of this many totals, each at most `MAX_CLASSES`, fits in an f64.
     const BLOCK: usize = 128;
     let mut nats = 0.0;

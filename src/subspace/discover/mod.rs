@@ -82,7 +82,13 @@ fn as_classes(labels: &[i32], rows: impl Iterator<Item = u32>) -> Classes {
 }
 
 /// Searches `rows` of the table. `given` holds known labelings of all of its rows.
-pub fn discover(job: &Job, table: &Table, sample_size: usize, given: &[&[i32]], settings: &Settings) -> Result<Vec<View>> {
+pub fn discover(
+    job: &Job,
+    table: &Table,
+    sample_size: usize,
+    given: &[&[i32]],
+    settings: &Settings,
+) -> Result<Vec<View>> {
     let (n_columns, seed) = (table.n_columns(), settings.seed);
     ensure!(settings.categorical.len() == n_columns, "each column must be marked as categorical or not");
     ensure!(given.iter().all(|labels| labels.len() == table.n_rows()), "given labels must cover every row");
@@ -102,7 +108,8 @@ pub fn discover(job: &Job, table: &Table, sample_size: usize, given: &[&[i32]], 
     let mut views = search(job, &sample, &known, settings.max_clusters)?;
     job.advance(2);
 
-    let mut used: Vec<usize> = views.iter().flat_map(|v| &v.clusters).flat_map(|c| c.columns.clone()).collect();
+    let mut used: Vec<usize> =
+        views.iter().flat_map(|v| &v.clusters).flat_map(|c| c.columns.clone()).collect();
     used.sort_unstable();
     used.dedup();
     let matches = job.map(0..if used.is_empty() { 0 } else { settings.n_resamples }, |task| {
@@ -127,8 +134,13 @@ pub fn discover(job: &Job, table: &Table, sample_size: usize, given: &[&[i32]], 
 /// For each cluster, its greatest Jaccard index with one found in a part of the sample (Hennig, 2007).
 fn best_matches(views: &[View], part: &[u32], again: &[View]) -> Vec<f64> {
     let best = |cluster: &Cluster| {
-        let own: Vec<u32> = cluster.rows.iter().filter_map(|row| Some(part.binary_search(row).ok()? as u32)).collect();
-        again.iter().flat_map(|view| &view.clusters).map(|other| jaccard(&own, &other.rows)).fold(0.0, f64::max)
+        let own: Vec<u32> =
+            cluster.rows.iter().filter_map(|row| Some(part.binary_search(row).ok()? as u32)).collect();
+        again
+            .iter()
+            .flat_map(|view| &view.clusters)
+            .map(|other| jaccard(&own, &other.rows))
+            .fold(0.0, f64::max)
     };
     views.iter().flat_map(|view| &view.clusters).map(best).collect()
 }

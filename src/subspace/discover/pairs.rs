@@ -76,7 +76,8 @@ impl Crossing {
                 below - f64::from(count) / 2.0
             });
             let ranks: Vec<f64> = centred.collect();
-            let norm = ranks.iter().zip(margin).map(|(r, &count)| r * r * f64::from(count)).sum::<f64>().sqrt();
+            let norm =
+                ranks.iter().zip(margin).map(|(r, &count)| r * r * f64::from(count)).sum::<f64>().sqrt();
             ranks.into_iter().map(|rank| rank / norm).collect::<Vec<_>>()
         });
         let dot = |row: &[u32]| row.iter().zip(&b).map(|(&count, y)| f64::from(count) * y).sum::<f64>();
@@ -149,7 +150,8 @@ impl Pairs {
             Ok((links, copied, cells))
         })?;
 
-        let mut pairs = Self { links: vec![Vec::new(); columns.len()], original: Vec::new(), cells: Vec::new() };
+        let mut pairs =
+            Self { links: vec![Vec::new(); columns.len()], original: Vec::new(), cells: Vec::new() };
         for (i, (links, copied, cells)) in found.into_iter().enumerate() {
             pairs.original.push(copied.into_iter().find(|&j| pairs.is_original(j)).unwrap_or(i));
             let counts = |j: usize| pairs.original[i] == i && pairs.original[j] == j;

@@ -114,7 +114,8 @@ impl Pool<'_> {
         for (position, &index) in chosen.iter().enumerate() {
             let candidate = &self.candidates[index];
             best.iter_mut().zip(&candidate.savings).for_each(|(best, &nats)| *best = best.max(nats));
-            cost += candidate.cost + if candidate.offer.gaps { 0.0 } else { FAINT * self.sample.n_rows as f64 };
+            cost +=
+                candidate.cost + if candidate.offer.gaps { 0.0 } else { FAINT * self.sample.n_rows as f64 };
             for &other in &chosen[..position] {
                 if let Relation::Distinct(joint) = self.relation(index, other) {
                     joint.iter().for_each(|&(column, nats)| best[column] = best[column].max(nats));
@@ -163,13 +164,21 @@ impl Pool<'_> {
     fn share_out(&self, chosen: &[usize]) -> Vec<Partition> {
         let partition = |&index: &usize| {
             let Candidate { offer, savings, cost, .. } = &self.candidates[index];
-            let owns = |&j: &usize| chosen.iter().all(|&other| self.candidates[other].savings[j] <= savings[j]);
-            let mut columns: Vec<usize> = (0..savings.len()).filter(|&j| savings[j] > 0.0).filter(owns).collect();
+            let owns =
+                |&j: &usize| chosen.iter().all(|&other| self.candidates[other].savings[j] <= savings[j]);
+            let mut columns: Vec<usize> =
+                (0..savings.len()).filter(|&j| savings[j] > 0.0).filter(owns).collect();
             columns.sort_by(|&a, &b| savings[b].total_cmp(&savings[a]));
             let nats = columns.iter().map(|&j| savings[j]).sum::<f64>() - cost;
             let second = columns.get(1).map_or(0.0, |&j| savings[j]);
             columns.retain(|&j| savings[j] > 0.05 * second);
-            Partition { classes: offer.classes.clone(), gaps: offer.gaps, given: index < self.n_given, columns, nats }
+            Partition {
+                classes: offer.classes.clone(),
+                gaps: offer.gaps,
+                given: index < self.n_given,
+                columns,
+                nats,
+            }
         };
         chosen.iter().map(partition).filter(|one| one.given || one.nats > 0.0).collect()
     }
@@ -197,7 +206,13 @@ fn seed_groups(pairs: &Pairs, mut taken: Vec<bool>) -> Vec<Vec<usize>> {
 }
 
 /// The partitions that are worth their bits, after the given ones.
-pub fn find(job: &Job, sample: &Sample, pairs: &Pairs, given: &[Classes], max_classes: usize) -> Result<Vec<Partition>> {
+pub fn find(
+    job: &Job,
+    sample: &Sample,
+    pairs: &Pairs,
+    given: &[Classes],
+    max_classes: usize,
+) -> Result<Vec<Partition>> {
     let mut pool = Pool { sample, pairs, candidates: Vec::new(), n_given: given.len() };
     pool.extend(job, given.iter().map(|classes| Offer { classes: classes.clone(), gaps: true }).collect())?;
     let (mut tried, mut found) = (FxHashSet::default(), Vec::<Partition>::new());

@@ -38,7 +38,8 @@ fn limits(column: &Column, bell: &Bell, rows: impl Iterator<Item = usize>) -> Op
     cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let around = |reach: f64| [-reach, reach].map(|z| (bell.mean + z * bell.deviation).clamp(0.0, 1.0));
     let within = |[low, high]: [f64; 2]| {
-        cells.partition_point(|c| f64::from(c.1[1]) <= low)..cells.partition_point(|c| f64::from(c.1[0]) < high)
+        cells.partition_point(|c| f64::from(c.1[1]) <= low)
+            ..cells.partition_point(|c| f64::from(c.1[0]) < high)
     };
     let (core, reach) = (around(3.0), within(around(REACH)));
     let background = ((cells.len() - within(core).len()) as f64 + 0.5) / (1.0 - core[1] + core[0]).max(0.1);
@@ -96,8 +97,14 @@ impl Pocket {
             for ((bell, flags), slot) in bells.iter().zip(&mut outside).zip(&mut found) {
                 let column = &sample.columns[bell.column];
                 // With many sides, a member may be just outside several of them at once.
-                let spare = |row: usize| bells.len() > 8 && missed[row] <= 3 && members.binary_search(&(row as u32)).is_ok();
-                *slot = limits(column, bell, (0..n).filter(|&row| missed[row] == u32::from(flags[row]) || spare(row)))?;
+                let spare = |row: usize| {
+                    bells.len() > 8 && missed[row] <= 3 && members.binary_search(&(row as u32)).is_ok()
+                };
+                *slot = limits(
+                    column,
+                    bell,
+                    (0..n).filter(|&row| missed[row] == u32::from(flags[row]) || spare(row)),
+                )?;
                 for ((count, flag), &value) in missed.iter_mut().zip(flags).zip(&column.values) {
                     let was = std::mem::replace(flag, misses(value, *slot));
                     *count = *count + u32::from(*flag) - u32::from(was);
@@ -105,9 +112,12 @@ impl Pocket {
             }
         }
         let known = |row: usize| bells.iter().any(|bell| !sample.columns[bell.column].values[row].is_nan());
-        let rows: Vec<u32> = (0..n).filter(|&row| missed[row] == 0 && known(row)).map(|row| row as u32).collect();
-        let side = |(bell, limits): (&Bell, [f64; 2])| {
-            Side { column: bell.column, limits, nats: saving(&sample.columns[bell.column], &rows) }
+        let rows: Vec<u32> =
+            (0..n).filter(|&row| missed[row] == 0 && known(row)).map(|row| row as u32).collect();
+        let side = |(bell, limits): (&Bell, [f64; 2])| Side {
+            column: bell.column,
+            limits,
+            nats: saving(&sample.columns[bell.column], &rows),
         };
         let sides = bells.iter().zip(found).map(side).collect();
         (rows.len() >= LEAST_ROWS).then_some(Self { rows, sides })
@@ -119,7 +129,9 @@ impl Pocket {
 
     /// How many columns the two have in common.
     pub fn shared_columns(&self, other: &Self) -> usize {
-        self.columns().filter(|column| other.sides.binary_search_by_key(column, |side| side.column).is_ok()).count()
+        self.columns()
+            .filter(|column| other.sides.binary_search_by_key(column, |side| side.column).is_ok())
+            .count()
     }
 
     /// The nats that describe its sides.

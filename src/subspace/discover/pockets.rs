@@ -54,7 +54,8 @@ impl Grown {
     /// Whether growing this start would most likely end here again.
     fn covers(&self, start: &[u32], cell: Option<&Cell>) -> bool {
         let has = |column: &usize| self.firm_columns().any(|own| own == *column);
-        cell.is_none_or(|cell| cell.columns.iter().all(has)) && 10 * shared_rows(&self.rows, start) > 7 * start.len()
+        cell.is_none_or(|cell| cell.columns.iter().all(has))
+            && 10 * shared_rows(&self.rows, start) > 7 * start.len()
     }
 
     fn repeats(&self, other: &Self) -> bool {
@@ -129,7 +130,8 @@ impl Cover<'_> {
         // Mostly the same rows: one is a pocket within the other only if it has columns of its own.
         let repeats = |&other: &usize| {
             let theirs = &self.pool[other];
-            let (small, large) = if own.rows.len() < theirs.rows.len() { (own, theirs) } else { (theirs, own) };
+            let (small, large) =
+                if own.rows.len() < theirs.rows.len() { (own, theirs) } else { (theirs, own) };
             let shared = self.shared[index][other];
             2 * shared > small.rows.len() && small.shared_columns(large) == small.sides.len()
         };
@@ -141,13 +143,17 @@ impl Cover<'_> {
             own.rows.iter().for_each(|&row| held[row as usize] = 0.0);
             for other in touching.iter().map(|&other| &self.pool[other]) {
                 if let Some(theirs) = other.sides.iter().find(|theirs| theirs.column == side.column) {
-                    other.rows.iter().for_each(|&row| held[row as usize] = held[row as usize].max(theirs.nats));
+                    other
+                        .rows
+                        .iter()
+                        .for_each(|&row| held[row as usize] = held[row as usize].max(theirs.nats));
                 }
             }
             saved += own.rows.iter().map(|&row| (side.nats - held[row as usize]).max(0.0)).sum::<f64>();
         }
         let with = [others, &[index]].concat();
-        let eased: f64 = touching.iter().map(|&o| self.membership(o, others) - self.membership(o, &with)).sum();
+        let eased: f64 =
+            touching.iter().map(|&o| self.membership(o, others) - self.membership(o, &with)).sum();
         saved + eased - self.membership(index, others) - own.description(self.sample)
     }
 
@@ -194,7 +200,8 @@ pub fn into_views(pool: &[Pocket], mut chosen: Vec<(usize, f64)>) -> Vec<Vec<(us
         let belongs = |view: &&mut Vec<(usize, f64)>| {
             let others = || view.iter().map(|other| &pool[other.0]);
             let crossing: usize = others().map(|other| shared_rows(&own.rows, &other.rows)).sum();
-            let akin = |other: &Pocket| 2 * own.shared_columns(other) >= own.sides.len().min(other.sides.len());
+            let akin =
+                |other: &Pocket| 2 * own.shared_columns(other) >= own.sides.len().min(other.sides.len());
             5 * crossing < own.rows.len() || others().any(akin)
         };
         match views.iter_mut().find(belongs) {

@@ -31,7 +31,8 @@ pub struct Column {
 impl Column {
     fn new(values: Vec<f64>, categorical: bool, rng: &mut Rng) -> Self {
         let n = values.len();
-        let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).filter(|x| !x.0.is_nan()).collect();
+        let mut order: Vec<(f64, usize)> =
+            values.iter().copied().zip(0..).filter(|x| !x.0.is_nan()).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ties: Vec<&[(f64, usize)]> = order.chunk_by(|a, b| a.0 == b.0).collect();
         let (mut spans, mut places) = (vec![[f32::NAN; 2]; n], vec![f32::NAN; n]);
@@ -56,7 +57,8 @@ impl Column {
             cells.iter().for_each(|&(_, row)| bins[row] = bin as u8);
         }
         let known: usize = groups.iter().map(|group| group.1.len()).sum();
-        let (keys, shares) = groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
+        let (keys, shares) =
+            groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
         Self { categorical, values, spans, places, slices, bins, keys, shares }
     }
 
@@ -81,7 +83,8 @@ impl Column {
 type Cells<'a> = &'a [(f64, usize)];
 
 fn common_categories<'a>(ties: &[Cells<'a>]) -> Vec<(f64, Cells<'a>)> {
-    let mut groups: Vec<_> = ties.iter().filter(|tie| tie.len() >= RARE).map(|&tie| (tie[0].0, tie)).collect();
+    let mut groups: Vec<_> =
+        ties.iter().filter(|tie| tie.len() >= RARE).map(|&tie| (tie[0].0, tie)).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.1.len()));
     groups.truncate(MAX_CATEGORIES);
     groups

@@ -34,12 +34,14 @@ fn is_background(column: &Column, rows: &[u32]) -> bool {
 /// Whether the pockets tell what this partition tells, and it has background that they leave out.
 fn yields_to(sample: &Sample, partition: &Partition, pockets: &[(&Pocket, f64)]) -> bool {
     let in_its_columns = |(pocket, nats): &(&Pocket, f64)| {
-        nats * pocket.columns().filter(|j| partition.columns.contains(j)).count() as f64 / pocket.sides.len() as f64
+        nats * pocket.columns().filter(|j| partition.columns.contains(j)).count() as f64
+            / pocket.sides.len() as f64
     };
     let rival: f64 = pockets.iter().map(in_its_columns).sum();
     let mut hollow = 0;
     for rows in partition.classes.rows() {
-        hollow += rows.len() * partition.columns.iter().filter(|&&j| is_background(&sample.columns[j], &rows)).count();
+        hollow += rows.len()
+            * partition.columns.iter().filter(|&&j| is_background(&sample.columns[j], &rows)).count();
     }
     let is_hollow = hollow as f64 > HOLLOW * (sample.n_rows * partition.columns.len()) as f64;
     rival > partition.nats * if is_hollow || !partition.gaps { 0.6 } else { 1.5 }
@@ -65,9 +67,11 @@ fn partition_view(sample: &Sample, pairs: &Pairs, partition: Partition) -> View 
         };
         let mut slots: Vec<(f64, usize)> = (0..used.len()).map(|slot| (telling(slot), slot)).collect();
         slots.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let typical = slots.iter().take(TELLING).map(|&(_, slot)| (scored[slot], used[slot].typical(&rows))).collect();
+        let typical =
+            slots.iter().take(TELLING).map(|&(_, slot)| (scored[slot], used[slot].typical(&rows))).collect();
         let table = |slot: usize| (scored[slot], used[slot].keys.clone(), evidence[slot][class].clone());
-        let scoring = Scoring::Class { prior: priors[class], tables: (0..used.len()).map(table).collect(), typical };
+        let scoring =
+            Scoring::Class { prior: priors[class], tables: (0..used.len()).map(table).collect(), typical };
         Cluster { columns: pairs.with_copies(&own), rows, scoring, stability: None }
     };
     let filled = classes.rows().into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());

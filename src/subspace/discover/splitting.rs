@@ -30,7 +30,8 @@ fn standardize(values: &mut [f32]) -> f32 {
 /// This is power iteration on the correlations of ranks; a category takes its rows' mean score.
 fn halve(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
     let ranks = |column: &&Column| {
-        let mut ranks: Vec<f32> = rows.iter().map(|&row| column.spans[row as usize]).map(|s| s[0] + s[1]).collect();
+        let mut ranks: Vec<f32> =
+            rows.iter().map(|&row| column.spans[row as usize]).map(|s| s[0] + s[1]).collect();
         standardize(&mut ranks);
         ranks
     };
@@ -45,7 +46,9 @@ fn halve(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
             if column.categorical {
                 let bins = || rows.iter().map(|&row| column.bins[row as usize] as usize);
                 let mut sums = vec![(0.0, 1.0); column.n_bins() + 1];
-                bins().zip(&scores).for_each(|(bin, score)| sums[bin] = (sums[bin].0 + score, sums[bin].1 + 1.0));
+                bins()
+                    .zip(&scores)
+                    .for_each(|(bin, score)| sums[bin] = (sums[bin].0 + score, sums[bin].1 + 1.0));
                 bins().zip(&mut next).for_each(|(bin, score)| *score += sums[bin].0 / sums[bin].1);
             } else {
                 let slope = dot(ranks, &scores) / rows.len() as f32;

@@ -35,7 +35,10 @@ impl Weighted {
             centers: center.into(),
             ..Cluster::default()
         };
-        let view = View { rule: Rule::Best, clusters: self.centers.chunks(width).enumerate().map(cluster).collect() };
+        let view = View {
+            rule: Rule::Best,
+            clusters: self.centers.chunks(width).enumerate().map(cluster).collect(),
+        };
         let measure = Measure::distance(Combine::SquaredEuclidean, Normalization::None);
         let mut model = Model::over_columns(width, measure, vec![view])?;
         let plain = std::mem::take(&mut model.fields);
@@ -69,8 +72,10 @@ impl Weighted {
     /// Moves the centres to the means, and those of empty clusters to the farthest rows.
     fn recenter(&mut self, job: &Job, table: &Table, groups: &[Moments], labels: &[i32]) -> Result<()> {
         let width = table.n_columns();
-        let (full, empty): (Vec<usize>, Vec<usize>) = (0..groups.len()).partition(|&c| groups[c].weight > 0.0);
-        full.iter().for_each(|&label| self.centers[label * width..][..width].copy_from_slice(&groups[label].mean));
+        let (full, empty): (Vec<usize>, Vec<usize>) =
+            (0..groups.len()).partition(|&c| groups[c].weight > 0.0);
+        full.iter()
+            .for_each(|&label| self.centers[label * width..][..width].copy_from_slice(&groups[label].mean));
         if !empty.is_empty() {
             let rows = costliest(&own_distances(job, table, &self.centers, labels)?, empty.len());
             for (label, row) in empty.iter().zip(rows_of(table, &rows).chunks(width)) {
@@ -109,7 +114,8 @@ pub fn lac(job: &Job, table: &Table, search: Search, bandwidth: f64, max_iter: u
     let mut best = search.best(job, |rng| {
         let centers = rows_of(sample, &plus_plus(job, sample, None, search.n_clusters, rng)?);
         let weights = vec![1.0 / width as f64; centers.len()];
-        Weighted { centers, weights, labels: Vec::new(), n_iter: 0 }.converge(job, sample, bandwidth, max_iter)
+        Weighted { centers, weights, labels: Vec::new(), n_iter: 0 }
+            .converge(job, sample, bandwidth, max_iter)
     })?;
     if sample.n_rows() < table.n_rows() {
         best = best.converge(job, table, bandwidth, max_iter)?.1;

@@ -34,7 +34,11 @@ impl Search {
     }
 
     /// The result of least cost, the first of equals, among `n_init` runs.
-    fn best<T: Send>(&self, job: &Job, run: impl Fn(&mut Rng) -> Result<(f64, T)> + Sync + Send) -> Result<T> {
+    fn best<T: Send>(
+        &self,
+        job: &Job,
+        run: impl Fn(&mut Rng) -> Result<(f64, T)> + Sync + Send,
+    ) -> Result<T> {
         job.expect(self.n_init);
         let restart = |index: usize| run(&mut stream(self.seed, index as u64)).inspect(|_| job.advance(1));
         let mut runs = job.map(0..self.n_init, restart)?;

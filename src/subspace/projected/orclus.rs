@@ -51,8 +51,12 @@ fn energy(group: &Moments, n_dims: usize) -> Result<f64> {
 /// Scores projected distances. Rows are first shifted to the first centre, to keep their digits.
 fn scorer(flats: &[Flat]) -> Result<Scorer> {
     let (origin, width) = (&flats[0].center, flats[0].center.len());
-    let linear = |weights: &[f64], intercept, args| Step { op: Op::Linear { weights: weights.into(), intercept }, args };
-    let mut steps: Vec<Step> = (0..width).map(|column| Step { op: Op::Load(column), args: Vec::new() }).collect();
+    let linear = |weights: &[f64], intercept, args| Step {
+        op: Op::Linear { weights: weights.into(), intercept },
+        args,
+    };
+    let mut steps: Vec<Step> =
+        (0..width).map(|column| Step { op: Op::Load(column), args: Vec::new() }).collect();
     steps.extend((0..width).map(|column| linear(&[1.0], -origin[column], vec![column])));
     let mut clusters = Vec::new();
     for flat in flats {
@@ -97,7 +101,9 @@ fn merge(job: &Job, groups: &mut Vec<Moments>, target: usize, n_dims: usize) -> 
     let mut alive: Vec<usize> = (0..groups.len()).collect();
     while alive.len() > target {
         let pairs = alive.iter().enumerate().flat_map(|(at, &a)| alive[..at].iter().map(move |&b| (a, b)));
-        let Some((gone, kept)) = pairs.min_by(|x, y| costs[x.0][x.1].total_cmp(&costs[y.0][y.1])) else { break };
+        let Some((gone, kept)) = pairs.min_by(|x, y| costs[x.0][x.1].total_cmp(&costs[y.0][y.1])) else {
+            break;
+        };
         groups[kept] = groups[kept].merged(&groups[gone], Shape::Full);
         alive.retain(|&group| group != gone);
         let others = alive.iter().copied().filter(|&other| other != kept && alive.len() > target);
@@ -110,7 +116,14 @@ fn merge(job: &Job, groups: &mut Vec<Moments>, target: usize, n_dims: usize) -> 
 }
 
 /// One search: its energy and its clusters.
-fn run(job: &Job, sample: &Table, count: usize, n_dims: usize, n_seeds: usize, rng: &mut Rng) -> Result<(f64, Vec<Moments>)> {
+fn run(
+    job: &Job,
+    sample: &Table,
+    count: usize,
+    n_dims: usize,
+    n_seeds: usize,
+    rng: &mut Rng,
+) -> Result<(f64, Vec<Moments>)> {
     let width = sample.n_columns();
     let seeds = rows_of(sample, &plus_plus(job, sample, None, n_seeds, rng)?);
     let mut groups = regroup(job, sample, &nearest::euclidean(&seeds, width)?)?;

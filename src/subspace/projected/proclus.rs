@@ -221,7 +221,8 @@ impl Climb<'_> {
     }
 
     fn run(&self, count: usize, rng: &mut Rng) -> Result<(f64, Solution)> {
-        let medoids: Vec<usize> = sample_rows(rng, self.sample.n_rows(), count).iter().map(|&row| row as usize).collect();
+        let medoids: Vec<usize> =
+            sample_rows(rng, self.sample.n_rows(), count).iter().map(|&row| row as usize).collect();
         let spreads = self.job.map(&medoids, |&medoid| Ok(self.local_spreads(medoid, medoids.len())))?;
         let mut best = self.refine(self.evaluate(medoids, &spreads.concat())?)?;
         let mut failures = 0;

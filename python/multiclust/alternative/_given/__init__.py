@@ -1,0 +1,3 @@
+"""Methods that take a known clustering."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Methods that find several clusterings at once."""
+
+__all__: list[str] = []

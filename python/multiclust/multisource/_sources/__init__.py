@@ -1,0 +1,3 @@
+"""Methods on several groups of columns, or on several sites."""
+
+__all__: list[str] = []

@@ -1,0 +1,4 @@
+//! Alternative clusterings: the loops that linear algebra does not cover.
+
+pub mod given;
+pub mod several;

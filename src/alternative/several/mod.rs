@@ -1,0 +1,1 @@
+//! Methods that find several clusterings at once.

@@ -1,0 +1,6 @@
+//! `multiclust._core.consensus`
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "consensus")]
+pub mod module {}

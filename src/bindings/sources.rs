@@ -1,0 +1,6 @@
+//! `multiclust._core.sources`
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "sources")]
+pub mod module {}

@@ -1,0 +1,4 @@
+//! Several sources, and consensus.
+
+pub mod consensus;
+pub mod sources;

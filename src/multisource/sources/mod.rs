@@ -1,0 +1,1 @@
+//! Methods on several groups of columns, or on several sites.
