@@ -1,6 +1,7 @@
 """SUBCLU, RIS, DUSC and INSCY against brute force over all subspaces, and against golden answers."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,6 +68,15 @@ def test_no_arguments_give_the_planted_clusters(method):
     found = method().fit(X).assignment_
     assert sorted(c.dims for c in found.clusters) == sorted(c.dims for c in truth.clusters)
     assert e4sc(truth, found) > 0.8
+
+
+def test_a_category_is_one_dimension_and_no_cluster_by_itself():
+    rng = np.random.default_rng(0)
+    kind = rng.choice(["a", "b", "c"], 400)
+    price = np.where(kind == "b", rng.normal(500, 5, 400), rng.uniform(0, 1000, 400))
+    (cluster,) = SUBCLU().fit(pd.DataFrame({"kind": kind, "price": price})).assignment_.clusters
+    assert cluster.columns == ("kind", "price")
+    assert set(kind[cluster.rows]) == {"b"}
 
 
 def test_a_lattice_that_explodes_is_refused_or_bounded():

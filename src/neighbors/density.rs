@@ -126,18 +126,22 @@ impl Sums<'_> {
     #[inline(always)]
     fn sum(&self, leaf: usize, query: usize) -> f64 {
         let (tree, points) = (self.tree, self.tree.points(leaf));
-        let distances = tree.distances(leaf, self.queries.point(query));
-        let within = lanes(|lane| distances[lane] <= self.limit) & tree.filled(leaf);
-        if self.kernel == Kernel::Rectangular && tree.weight(points.clone()) == points.len() {
-            return f64::from(within.count_ones());
+        let (query, weight) = (self.queries.point(query), |lane: usize| {
+            tree.weight(points.start + lane..points.start + lane + 1)
+        });
+        if self.kernel == Kernel::Rectangular {
+            let (within, distinct) =
+                (tree.within(leaf, query, self.limit), tree.weight(points.clone()) == points.len());
+            return if distinct { within.count_ones() as usize } else { bits(within).map(weight).sum() }
+                as f64;
         }
+        let distances = tree.distances(leaf, query);
         let (mut rows, mut squares) = (0.0, 0.0);
-        for lane in bits(within) {
-            let weight = tree.weight(points.start + lane..points.start + lane + 1) as f64;
-            rows += weight;
-            squares += weight * distances[lane];
+        for lane in bits(lanes(|lane| distances[lane] <= self.limit) & tree.filled(leaf)) {
+            rows += weight(lane) as f64;
+            squares += weight(lane) as f64 * distances[lane];
         }
-        if self.kernel == Kernel::Rectangular { rows } else { rows - squares / self.limit }
+        rows - squares / self.limit
     }
 }
 

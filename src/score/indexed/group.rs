@@ -119,7 +119,11 @@ impl Group {
         self.summaries = self
             .tree
             .fold(|span| points[span].iter().copied().fold(Summary::EMPTY, Summary::merge), Summary::merge);
-        self.shortcuts = Shortcuts::new(&self.tree, |node| self.summaries[node].reach);
+        self.shortcuts = Shortcuts::new(
+            &self.tree,
+            |node| self.summaries[node].reach,
+            |node| self.summaries[node].first_label,
+        );
     }
 
     /// Replaces a score and its label by those of any better centre. Ties go to the lower label.
@@ -152,9 +156,12 @@ impl Group {
 
     #[inline(always)]
     fn search(&self, view: &View, row: &[f64], search: &mut impl Search) {
-        for &top in self.shortcuts.near(row) {
+        for top in self.shortcuts.near(row) {
+            if !search.wants(top.rank, NONE) {
+                break;
+            }
             self.tree.walk(
-                top as usize,
+                top.node as usize,
                 #[inline(always)]
                 |node| {
                     let Summary { reach, first_label, last_label } = self.summaries[node];

@@ -6,7 +6,8 @@
 use crate::neighbors::Tree;
 
 const MOST_AXES: usize = 4;
-/// The entries allowed for each point of the tree.
+/// The cells and the entries allowed for each point of the tree.
+const CELLS_PER_POINT: usize = 4;
 const ENTRIES_PER_POINT: usize = 8;
 
 struct Axis {
@@ -26,12 +27,18 @@ impl Axis {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    pub rank: u32,
+    pub node: u32,
+}
+
 #[derive(Default)]
 pub struct Shortcuts {
     axes: Vec<Axis>,
-    /// Each cell's nodes, nearest first, and where each cell's nodes start.
-    nodes: Vec<u32>,
-    starts: Vec<usize>,
+    /// Each cell's nodes, by rank and then nearest first, and where each cell's nodes start.
+    nodes: Vec<Shortcut>,
+    starts: Vec<u32>,
 }
 
 /// Axes with about this many cells in all, as square as they can be.
@@ -60,17 +67,18 @@ fn axes(tree: &Tree, radius: f64, n_cells: usize) -> Vec<Axis> {
 
 impl Shortcuts {
     /// `reach` gives the squared distance within which a node's points matter.
-    pub fn new(tree: &Tree, reach: impl Fn(usize) -> f64) -> Self {
+    pub fn new(tree: &Tree, reach: impl Fn(usize) -> f64, rank: impl Fn(usize) -> u32) -> Self {
         let radius = |node: usize| reach(node).max(0.0).sqrt() * (1.0 + 1e-9) + 1e-150;
-        let mut n_cells = tree.n_points().max(1);
+        let mut n_cells = (CELLS_PER_POINT * tree.n_points()).clamp(1, 1 << 24);
         loop {
             let axes = axes(tree, radius(0), n_cells);
             if let Some(mut entries) = entries(tree, &axes, radius) {
-                entries.sort_unstable();
+                entries.sort_unstable_by_key(|&(cell, far, node)| (cell, rank(node as usize), far, node));
                 let mut starts = vec![0; axes.iter().map(|axis| axis.count).product::<usize>() + 1];
                 entries.iter().for_each(|entry| starts[entry.0 as usize + 1] += 1);
                 (1..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
-                return Self { axes, nodes: entries.iter().map(|entry| entry.2).collect(), starts };
+                let shortcut = |&(_, _, node): &(u32, u32, u32)| Shortcut { rank: rank(node as usize), node };
+                return Self { axes, nodes: entries.iter().map(shortcut).collect(), starts };
             }
             n_cells = n_cells.div_ceil(4);
         }
@@ -78,15 +86,16 @@ impl Shortcuts {
 
     /// Disjoint subtrees with every point that can reach the row.
     #[inline(always)]
-    pub fn near(&self, row: &[f64]) -> &[u32] {
+    pub fn near(&self, row: &[f64]) -> &[Shortcut] {
         let cell = self.axes.iter().fold(0, |cell, axis| cell * axis.count + axis.cell(row[axis.dim]));
-        &self.nodes[self.starts[cell]..self.starts[cell + 1]]
+        &self.nodes[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }
 }
 
-/// Each cell with a rank by nearness and a node that can reach it; `None` if they are too many.
+/// Each cell with the bits of a distance to a node that can reach it, and that node; `None` if they are too many.
 fn entries(tree: &Tree, axes: &[Axis], radius: impl Fn(usize) -> f64) -> Option<Vec<(u32, u32, u32)>> {
-    let (mut entries, mut room) = (Vec::new(), Some(ENTRIES_PER_POINT * tree.n_points()));
+    let (mut entries, mut room) =
+        (Vec::new(), Some((ENTRIES_PER_POINT * tree.n_points()).min(u32::MAX as usize)));
     tree.walk(0, |node| {
         let (sides, radius) = (tree.sides(node), radius(node));
         let large = |axis: &Axis| sides[axis.dim][1] - sides[axis.dim][0] > axis.width.max(radius);

@@ -3,6 +3,7 @@
 import math
 
 from multiclust import _core
+from multiclust._messages import listing
 from multiclust.estimator import Count, Features, Found, Positive
 from multiclust.subspace._density.radius import RadiusEstimator, knee_radius
 from multiclust.subspace._density.regions import as_found
@@ -31,6 +32,8 @@ class DBSCAN(RadiusEstimator):
 
     def _fit(self, features: Features) -> Found:
         features = self._comparable(features, self.eps)
+        if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
+            features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
         self.min_samples_ = self.min_samples or max(5, math.isqrt(features.n_rows) // 2)
         self.eps_ = self.eps or knee_radius(features, self.min_samples_, self._seed())
         return as_found(features, _core.density.dbscan(features.table, self.eps_, self.min_samples_))

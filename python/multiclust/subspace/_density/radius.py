@@ -1,5 +1,7 @@
 """What every method with a radius shares: comparable columns, and a radius taken from the data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from multiclust import _core
@@ -26,14 +28,14 @@ class RadiusEstimator(Estimator):
             check_eps(eps)
         if eps is not None or self.scale is not None:
             return features
-        numeric = [j for j in range(features.n_features) if not _is_indicator(features, j)]
         ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
         least, most = min(ranges), max(ranges)
-        if most <= UNEQUAL_RANGES * least and least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS:
+        ordinary = least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS
+        if ordinary and most <= UNEQUAL_RANGES * least and not any(features.categories):
             return features
         names = []
         for position, name in enumerate(features.names):
-            if position in numeric:
+            if not _is_category(features, position):
                 values = features.table.select([position]).gather()
                 expression = scaling(name, values[~np.isnan(values)], "standard")
                 names.append(features.add(f"{name} (scaled)", expression))
@@ -41,11 +43,11 @@ class RadiusEstimator(Estimator):
                 names.append(features.add(f"{name} (unscaled)", Ref(name)))
         self.scale_ = "standard"
         features.notes.append("No one radius suits the columns as they are, so they were standardised.")
-        return features.evaluate(names)
+        return replace(features.evaluate(names), categories=features.categories)
 
 
-def _is_indicator(features: Features, position: int) -> bool:
-    """Whether the feature stands for one category of a column."""
+def _is_category(features: Features, position: int) -> bool:
+    """Whether an unscaled feature holds a column's codes, or stands for one of its categories."""
     return features.names[position] in features.schema.derived
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._messages import counted
 from multiclust.estimator import Count, Features, Found, Positive
+from multiclust.estimator.prepare import Categories
 from multiclust.subspace._density.radius import LARGEST_EPS, SMALLEST_EPS, RadiusEstimator, sample
 from multiclust.subspace._density.regions import Regions, as_found
 
@@ -15,8 +16,8 @@ Searched: TypeAlias = tuple[Regions, int | None, float]
 
 #: The radii to try, as shares of a typical column's range.
 LADDER = 2.0 ** np.arange(-7.5, -2, 0.5)
-#: The rows and the subspaces of each trial.
-TRIAL_ROWS, TRIAL_SUBSPACES = 1000, 1100
+#: The rows, the columns and the subspaces of each trial.
+TRIAL_ROWS, TRIAL_COLUMNS, TRIAL_SUBSPACES = 1000, 30, 1100
 #: With a radius of our choice, the search ends at about this many rows times subspaces.
 WORK = 20_000_000
 #: The default of ``min_samples``, as a share of the rows.
@@ -39,6 +40,11 @@ class SubspaceSearch(RadiusEstimator):
     min_samples: Count | None = None
     max_dims: Count | None = None
     max_subspaces: Count = 100_000
+
+    @property
+    def _categories(self) -> Categories:  # type: ignore[override]
+        """Within a radius below 1 only equal codes are neighbours, and a column stays one dimension."""
+        return "codes" if self.eps is None or self.eps < 1 else "onehot"
 
     def _search(
         self, table: _core.Table, eps: float, share: float, limits: Limits, condense: bool
@@ -64,12 +70,15 @@ class SubspaceSearch(RadiusEstimator):
 
     def _choose_eps(self, features: Features) -> float:
         """The radius whose condensed clusters gain most, on a sample."""
+        largest = 0.99 if any(features.categories) else LARGEST_EPS
+        shuffled = np.random.default_rng(self._seed()).permutation(features.n_features)
+        features = features.select(sorted(shuffled[:TRIAL_COLUMNS].tolist()))
         values = sample(features, TRIAL_ROWS, self._seed())
         known = [column[~np.isnan(column)] for column in values.T]
         ranges = [np.ptp(np.quantile(column, [0.01, 0.99])) for column in known if len(column)]
         typical = float(np.median([width for width in ranges if width > 0] or [1.0]))
         table, limits = _core.Table(values), self._limits(features, TRIAL_SUBSPACES)
-        radii = np.clip(typical * LADDER, SMALLEST_EPS, LARGEST_EPS).tolist()
+        radii = np.clip(typical * LADDER, SMALLEST_EPS, largest).tolist()
         best = (0.0, radii[0])
         for eps in radii:
             gain = self._search(table, eps, len(values) / features.n_rows, limits, True)[2]
