@@ -27,7 +27,7 @@ _COMMANDS = {
 }
 _MISTAKE, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 #: An argument of a Python call in a message, outside the quotes around the user's own text.
-_KEYWORD = re.compile(r"(?<!\w)'[^']*'|\b([a-z][a-z_]+)=(?:\[([^\]]*)\])?")
+_KEYWORD = re.compile(r"(?<!\w)'[^']*'|\b(?!shape=|n_samples=|n_features=)([a-z][a-z_]+)=(?:\[([^\]]*)\])?")
 
 
 class _Commands(click.Group):

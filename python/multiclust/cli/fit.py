@@ -20,9 +20,8 @@ from multiclust.cli.common import (
     split_list,
     table_options,
 )
-from multiclust.cli.signature import LISTS, description, find_method, options_of
+from multiclust.cli.signature import LISTS, description, find_method, options_of, parameters
 from multiclust.estimator import Estimator
-from multiclust.estimator.parameters import hints_of
 from multiclust.methods import all_methods
 from multiclust.tables.layout import distinct_names
 from multiclust.tables.reading import read_all
@@ -59,7 +58,7 @@ def _fit(
     options = reading_options(values)
     saved = [path for path in given if Path(path).is_file()]
     check_output(output, [*saved, *(["-"] if tables == ("-",) else files_of(tables))])
-    table, sources = _read(tables, options, side_by_side="sources" in hints_of(method))
+    table, sources = _read(tables, options, side_by_side="sources" in parameters(method))
     names = table.column_names
     settings = {name: value for name, value in values.items() if value is not None and name not in LISTS}
     for name in ("columns", "ignore", "categorical", "missing"):
@@ -98,7 +97,7 @@ def _fit(
 
 
 def _needs_scale(method: type[Estimator], settings: dict[str, Any]) -> bool:
-    by_distance = method._gaps == "fill" or "eps" in hints_of(method)
+    by_distance = method._gaps == "fill" or "eps" in parameters(method)
     return by_distance and method.scale is None and not any(name in settings for name in _LENGTHS)
 
 

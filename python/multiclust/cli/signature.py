@@ -32,6 +32,11 @@ def find_method(name: str) -> type[Estimator]:
     return methods[key]
 
 
+def parameters(method: type) -> dict[str, Any]:
+    """The annotation of each of a method's parameters."""
+    return hints_of(method)
+
+
 def description(method: type[Estimator]) -> str:
     """The docstring before its first section."""
     return _SECTION.split(method.__doc__ or "")[0].strip().replace("``", "")
@@ -48,7 +53,7 @@ def _alternatives(hint: Any) -> list[Any]:
 
 def _parse(text: str, hint: Any) -> Any:
     """The first reading of the text that the hint allows. The estimator checks ranges itself."""
-    for kind in sorted(_alternatives(hint), key=lambda kind: (kind is str, get_origin(kind) is Sequence)):
+    for kind in sorted(_alternatives(hint), key=lambda kind: {int: 0, float: 1, str: 3}.get(kind, 2)):
         try:
             if kind in (int, float, str):
                 return kind(text)
@@ -64,7 +69,7 @@ def _parse(text: str, hint: Any) -> Any:
 
 
 def _metavars(hint: Any) -> list[str]:
-    shown = []
+    shown: list[str] = []
     for kind in _alternatives(hint):
         if get_origin(kind) is Literal:
             shown += map(str, get_args(kind))
@@ -102,8 +107,8 @@ def options_of(method: type[Estimator]) -> list[click.Parameter]:
     for names, text in _ENTRY.findall(method.__doc__ or ""):
         for name in names.split(", "):
             helps.setdefault(name, " ".join(text.replace("``", "").split()))
-    hints, common = hints_of(method), hints_of(Estimator)
-    fields = sorted(dataclasses.fields(method), key=lambda field: field.name in common)  # type: ignore[arg-type]
+    hints, common = parameters(method), parameters(Estimator)
+    fields = sorted(dataclasses.fields(method), key=lambda field: field.name in common)
     options = (
         _option(f.name, hints[f.name], f.default, helps.get(f.name, ""))
         for f in fields

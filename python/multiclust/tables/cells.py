@@ -133,7 +133,7 @@ def _has_codes(column: Column, numbers: Column) -> bool:
     if pa.types.is_integer(numbers.type):
         column = column.filter(pc.and_(pc.starts_with(column, "0"), pc.not_equal(numbers, 0)))
         return len(column) > 0
-    return matches(column, r"^\d*$") == len(column) - column.null_count
+    return matches(column, r"\D") == 0
 
 
 def typed(column: Column, name: str, decimal: Mark | None) -> Column:

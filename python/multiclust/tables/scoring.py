@@ -53,7 +53,7 @@ class Results:
             flags[clusters, np.repeat(np.arange(frame.n_rows), np.diff(starts))] = 1
             columns += self._per_cluster("in", flags)
         if self.distances:
-            columns += self._per_cluster(model.measure.kind, scorer.distances(table)[0].T)
+            columns += self._per_cluster(str(model.measure.kind), scorer.distances(table)[0].T)
         if self.outputs:
             fields = model._outputs.evaluate(frame)[0]
             columns += [(field.name, fields[field.name]) for field in model.output_fields if field.final]

@@ -57,7 +57,7 @@ def _open(source: Source, options: Options, stack: ExitStack) -> Stream:
     if not isinstance(source, str | os.PathLike | list | tuple):
         if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
             raise TypeError(f"expected a path or a binary file, not {type(source).__name__}")
-        return _open_file(source, None, options)  # type: ignore[arg-type]
+        return _open_file(source, None, options)
     files = files_of(source)
     paths = [source] if isinstance(source, str | os.PathLike) else source
     folder = Path(paths[0]).expanduser() if len(paths) == 1 and os.path.isdir(paths[0]) else None
