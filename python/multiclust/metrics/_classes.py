@@ -33,7 +33,7 @@ def entropy(true: Clustering, found: Clustering) -> float:
     def mixedness(classes: Labels) -> Floats:
         counts = np.bincount(classes)
         table = overlaps(_core.RowSets.from_labels(classes, len(counts)), found._rows).tocoo()
-        terms = entr(table.data / sizes[table.col]) / math.log(max(2, np.count_nonzero(counts)))
+        terms = entr(table.data / sizes[table.col]) / math.log(max(2, len(counts.nonzero()[0])))
         return np.bincount(table.col, terms, len(sizes)).astype(float)
 
     least = np.min([mixedness(classes) for classes in _classes(true)], axis=0)

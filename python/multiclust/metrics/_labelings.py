@@ -66,7 +66,7 @@ def labelings_score(
     if aggregate.endswith("matching"):
         return float(table[linear_sum_assignment(table, maximize=aggregate == "matching")].sum() / len(table))
     if aggregate == "off_diagonal":
-        others = table[~np.eye(*table.shape, dtype=bool)]
+        others = table[np.eye(len(table), table.shape[1]) == 0]
         return float(others.mean()) if others.size else 0.0
     return float(getattr(table, aggregate)(axis=1).mean())
 

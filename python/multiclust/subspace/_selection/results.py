@@ -6,6 +6,7 @@ from typing import Any
 from multiclust._types import TableLike
 from multiclust.assignment import Assignment
 from multiclust.metrics._tables import as_assignment
+from multiclust.model import Model
 from multiclust.subspace._selection.asclu import ASCLU
 from multiclust.subspace._selection.base import Selector
 from multiclust.subspace._selection.osclu import OSCLU
@@ -43,7 +44,11 @@ def _select(method: Selector, result: Result, X: TableLike, known: Any) -> Resul
     check_model(result)
     if X is None:
         raise ValueError("a Model holds no rows; pass the table X on which to compare its clusters")
-    scorer = Scorer(result, lambda: X)
-    selected = select(result.views, result.assign(X), scorer, lambda found: method._choose(found, given))
-    notes = [*result.info.get("notes", ()), *selected.notes, f"Selected by {type(method).__name__}."]
-    return replace(with_views(result, selected.views), info={**result.info, "notes": notes})
+    return _select_model(method, result, X, given)
+
+
+def _select_model(method: Selector, model: Model, X: TableLike, known: Assignment | None) -> Model:
+    scorer = Scorer(model, lambda: X)
+    selected = select(model.views, model.assign(X), scorer, lambda found: method._choose(found, known))
+    notes = [*model.info.get("notes", ()), *selected.notes, f"Selected by {type(method).__name__}."]
+    return replace(with_views(model, selected.views), info={**model.info, "notes": notes})

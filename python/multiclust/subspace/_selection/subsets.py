@@ -92,9 +92,9 @@ def with_views(model: Model, views: Sequence[View]) -> Model:
     needed = needed_for(used, {field.name: field for field in model.derived})
     return replace(
         model,
-        views=views,
-        fields=[field for field in model.fields if field.name in used],
-        derived=[field for field in model.derived if field.name in needed],
+        views=tuple(views),
+        fields=tuple(field for field in model.fields if field.name in used),
+        derived=tuple(field for field in model.derived if field.name in needed),
     )
 
 
