@@ -256,6 +256,7 @@ REFUSED = {
     "line 9: <ClusteringField> .* similarity scale": pmml(
         fields='<ClusteringField field="x" compareFunction="gaussSim"/>'
     ),
+    "line 11: <Cluster> .* must be finite": pmml(centers=["1\n", "INF"]),
     "line 10: <Array> holds 2 numbers, where 1": pmml(centers=["1 2"]),
     "2,000 levels, too many": pmml(
         data_field("x", content="".join(f'<Value value="{n}"/>' for n in range(2000))),

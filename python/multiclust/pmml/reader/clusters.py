@@ -23,11 +23,16 @@ def read_standard_view(model: Element, fields: Sequence[Field]) -> View:
     if (counts != 1).any():
         raise elements[np.argmax(counts != 1)].error("must hold one Array, its centre")
 
+    # Checked once, as the centres of one cluster, and then dealt out.
+    centers = centers.reshape(len(elements), len(dims))
+    suspect = elements[np.argmin(np.isfinite(centers).all(axis=1))]
+    whole = markup.located(suspect, Cluster, dims, centers)
+
     def cluster(element: Element, center: Floats) -> Cluster:
         name, id_, size = element.get("name") or "", element.get("id") or "", markup.integer(element, "size")
-        return markup.located(element, Cluster, dims, center, name=name, id=id_, size=size)
+        return whole._with(centers=center, name=name, id=id_, size=size)
 
-    return View(list(map(cluster, elements, centers.reshape(len(elements), len(dims)))))
+    return View(list(map(cluster, elements, whole.centers[:, np.newaxis])))
 
 
 def read_views(model: Element, fields: Sequence[Field], measure: Measure) -> list[View]:
