@@ -24,6 +24,9 @@ from multiclust.model.values import typed_derived, typed_field, typed_outputs
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from multiclust.describe.explain import Explanations
+    from multiclust.describe.rules import Rule
+
 T = TypeVar("T")
 Dialect: TypeAlias = Literal["subspace", "standard"]
 
@@ -219,6 +222,30 @@ class Model(Part):
         if invalid:
             self._scoring.warn(invalid, stacklevel=3)
         return table.select([field.name for field in self.output_fields if field.final])
+
+    def rules(self, X: TableLike) -> "list[Rule]":
+        """For each cluster, a short rule in the table's columns, with its precision and recall there."""
+        from multiclust.describe.rules import find_rules
+
+        return find_rules(self, X)
+
+    def explain(self, X: TableLike) -> "Explanations":
+        """Why each row is where it is, in each view."""
+        from multiclust.describe.explain import explain
+
+        return explain(self, X)
+
+    def plot(self, X: TableLike) -> Any:
+        """A matplotlib figure of each view's clusters among these rows."""
+        from multiclust.describe.plot import plot
+
+        return plot(self, X)
+
+    def report(self, X: TableLike, path: PathLike | None = None) -> str | None:
+        """One HTML page on the clusters among these rows. Without a path, the text is returned."""
+        from multiclust.describe.report import report
+
+        return report(self, X, path)
 
     @overload
     def to_pmml(self, path: None = None, dialect: Dialect = ..., *, verify: TableLike = None) -> str: ...

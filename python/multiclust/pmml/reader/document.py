@@ -1,5 +1,6 @@
 """Finds the model in a document, and puts its parts together."""
 
+from multiclust._core import xml
 from multiclust.model import Derived, Model
 from multiclust.model.expressions import in_order, needed_for, references
 from multiclust.pmml import markup
@@ -29,12 +30,16 @@ def read_document(root: Element) -> Model:
         root = root.restoring()
     element = _first_model(root)
     if original := markup.extensions(root).get("original"):
-        inner = markup.child(original, "Original")
-        model, idle = _read_model(inner, _first_model(inner))
+        model, idle = markup.located(original, _read_original, original.text)
     else:
         model, idle = _read_model(root, element)
     check_verification(model, element, idle)
     return model
+
+
+def _read_original(text: str) -> tuple[Model, dict[str, bool]]:
+    root = xml.parse(text).restoring()
+    return _read_model(root, _first_model(root))
 
 
 def _is_ours(root: Element) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import TableLike
 from multiclust.model import Cluster, Model, View
-from multiclust.pmml.markup import PLACEHOLDER, Node, extension, json_extension, optional_extension
+from multiclust.pmml.markup import EXTENDER, PLACEHOLDER, Node, extension, json_extension, optional_extension
 from multiclust.pmml.verification import write_verification
 from multiclust.pmml.writer import parts
 from multiclust.pmml.writer.expressions import derived_field, derived_fields, fresh_name, output, unless
@@ -20,9 +20,8 @@ def to_subspace(model: Model, verify: TableLike) -> str:
 
 def original(model: Model) -> Node:
     """The root Extension in which a standard file carries the model that it was made from."""
-    # In a namespace of its own, so that no engine takes it for a part of the file's model.
-    content = (parts.data_dictionary(model.inputs), _model(model, None))
-    return extension("original", Node("Original", *content, xmlns="urn:multiclust:pmml"))
+    # As text: JPMML refuses elements in any other namespace, and would interpret those in PMML's.
+    return Node("Extension", text=to_subspace(model, None), extender=EXTENDER, name="original")
 
 
 def _model(model: Model, verify: TableLike) -> Node:
