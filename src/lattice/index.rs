@@ -146,19 +146,6 @@ impl Index {
     }
 }
 
-/// Cuts a range of units into runs that differ only in their last cell.
-fn families(units: &Level, range: Range<usize>) -> Vec<Range<usize>> {
-    let prefix = |unit: usize| &units.get(unit)[..units.width() - 1];
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for unit in range {
-        match runs.last_mut() {
-            Some(run) if prefix(run.start) == prefix(unit) => run.end += 1,
-            _ => runs.push(unit..unit + 1),
-        }
-    }
-    runs
-}
-
 impl Counter for Index {
     fn count(&self, job: &Job, units: &Level) -> Result<Vec<u64>> {
         self.check(units)?;
@@ -167,7 +154,7 @@ impl Counter for Index {
         let tasks: Vec<_> = self.blocks.chunks(16).flat_map(|run| shares().map(move |s| (run, s))).collect();
         job.expect(tasks.len());
         job.map(tasks, |(run, share)| {
-            let (families, mut supports) = (families(units, share.clone()), vec![0; share.len()]);
+            let (families, mut supports) = (units.families(share.clone()), vec![0; share.len()]);
             for block in run {
                 crate::vectorized!(self.count_block(block, units, &families, &mut supports));
             }

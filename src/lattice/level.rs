@@ -2,6 +2,7 @@
 //!
 //! An item is any number: a cell of a grid, or simply a column in a walk over subspaces.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
@@ -78,6 +79,19 @@ impl Level {
     /// The position of each set.
     pub fn positions(&self) -> FxHashMap<&[u32], usize> {
         self.iter().zip(0..).collect()
+    }
+
+    /// Cuts a range of sets into runs that differ only in their last item.
+    pub fn families(&self, range: Range<usize>) -> Vec<Range<usize>> {
+        let prefix = |set: usize| &self.get(set)[..self.width - 1];
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for set in range {
+            match runs.last_mut() {
+                Some(run) if prefix(run.start) == prefix(set) => run.end += 1,
+                _ => runs.push(set..set + 1),
+            }
+        }
+        runs
     }
 
     /// The sets with one more item, in order, or `None` as soon as they exceed `limit`.

@@ -12,6 +12,14 @@ _Counts: TypeAlias = NDArray[np.uint64]
 _Units: TypeAlias = NDArray[np.uint32]
 
 def histograms(table: Table, cuts: Sequence[NDArray[np.float64]]) -> list[_Counts]: ...
+def low_entropy_subspaces(
+    table: Table,
+    cuts: Sequence[NDArray[np.float64]],
+    max_entropy: float,
+    min_interest: float | None,
+    minimal: bool,
+    max_dims: int | None,
+) -> list[tuple[list[int], float, float, float]]: ...
 
 @final
 class Index:
@@ -34,6 +42,9 @@ class Lattice:
     def concise(
         self, ladder: Sequence[object], n_rows: float, shares: Sequence[float]
     ) -> tuple[int, Clusters]: ...
+    def cores(
+        self, widths: Sequence[float], threshold: float, min_effect: float
+    ) -> tuple[list[list[int]], RowSets, int | None]: ...
 
 @final
 class Clusters:

@@ -1,6 +1,7 @@
 //! `multiclust._core.grid`
 
 mod counts;
+mod entropy;
 mod search;
 
 use pyo3::prelude::*;
@@ -10,6 +11,7 @@ pub mod module {
     #[pymodule_export]
     use super::{
         counts::{PyIndex, histograms},
+        entropy::low_entropy_subspaces,
         search::{Clusters, Lattice},
     };
 

@@ -6,6 +6,7 @@ use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::counts::PyIndex;
+use crate::bindings::rowsets::RowSets;
 use crate::bindings::run::{run, run_sized};
 use crate::bindings::table::matrix;
 use crate::ensure;
@@ -14,6 +15,7 @@ use crate::job::Job;
 use crate::lattice::{Cells, Counter, Level, Limits};
 use crate::subspace::grid::concise::{Chance, concise};
 use crate::subspace::grid::dense::{Cluster, Density, Search};
+use crate::subspace::grid::p3c::{Poisson, cores};
 
 /// The fields of a Python object that describes a `Density`.
 #[derive(FromPyObject)]
@@ -130,6 +132,21 @@ impl Lattice {
         let chance = Chance { n_rows, shares };
         let (rung, clusters) = self.search(py, |job, search| concise(job, search, &chance, &ladder))?;
         Ok((rung, Clusters(clusters)))
+    }
+
+    /// P3C's cores as cells, their rows, and the level from which they were grown greedily, if any.
+    fn cores(
+        &self,
+        py: Python<'_>,
+        widths: Vec<f64>,
+        threshold: f64,
+        min_effect: f64,
+    ) -> PyResult<(Vec<Vec<u32>>, RowSets, Option<usize>)> {
+        self.check_one_per_cell(widths.len())?;
+        let index = &self.counter.bind(py).cast::<PyIndex>()?.get().0;
+        let test = Poisson { widths, n_rows: index.n_rows() as f64, threshold, min_effect };
+        let found = run(py, |job| cores(job, &self.cells, index, &test, self.limits.max_dims))?;
+        Ok((found.signatures, RowSets::of(index.n_rows(), found.rows), found.greedy_from))
     }
 }
 

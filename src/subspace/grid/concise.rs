@@ -5,9 +5,10 @@
 //! second repeats the rows of a stronger cluster. Everything here works on counts alone.
 
 use super::dense::{Cluster, Density, Search};
+use super::surprise;
 use crate::error::Result;
 use crate::job::Job;
-use crate::lattice::{Component, Level, Limits, Remembering, Walk, project};
+use crate::lattice::{Cells, Component, Level, Limits, Remembering, Walk, project};
 
 const MAX_CLUSTERS: usize = 20;
 /// Only so many of the strongest clusters compete, and so many of the fullest units stand for one.
@@ -17,6 +18,8 @@ const MAX_PROBES: usize = 64;
 const MAX_UNITS: usize = 50_000;
 /// Each column must make a cluster this much fuller than it would be if the column were unrelated.
 pub const MIN_LIFT: f64 = 1.3;
+/// Cells of one column with more of the rows than this set none apart.
+const MAX_SHARE: f64 = 0.95;
 /// A cluster is a repeat if this share of its fullest unit, beyond chance, is in stronger ones.
 const MAX_OVERLAP: f64 = 0.35;
 
@@ -38,15 +41,6 @@ struct Rival {
 impl Rival {
     fn probe(&self, unit: usize) -> &[u32] {
         self.component.units.level.get(unit)
-    }
-}
-
-/// The log-likelihood ratio of a Poisson count against its expected value; 0 unless it is above.
-fn surprise(count: f64, expected: f64) -> f64 {
-    if count > expected {
-        count * (count / expected.max(f64::MIN_POSITIVE)).ln() - (count - expected)
-    } else {
-        0.0
     }
 }
 
@@ -108,10 +102,16 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
                     *sum += rest as f64 * search.cells.supports[cell as usize] as f64 / chance.n_rows;
                 }
             }
-            let size = component.size as f64;
-            let unrelated = if width == 1 { expected } else { unrelated.into_iter().fold(0.0, f64::max) };
-            let gain = surprise(size, expected);
-            if size >= MIN_LIFT * unrelated && surprise(size, unrelated).min(gain) > least_surprise {
+            let (size, gain) = (component.size as f64, surprise(component.size as f64, expected));
+            let matters = |axis: usize| {
+                let lift = least_lift(search.cells, &component.units.level, axis, chance.n_rows);
+                size >= lift * unrelated[axis] && surprise(size, unrelated[axis]) > least_surprise
+            };
+            let stands_out = match width {
+                1 => size >= MIN_LIFT * expected && size * MIN_LIFT <= chance.n_rows,
+                _ => (0..width).all(matters),
+            };
+            if stands_out && gain > least_surprise {
                 let mut probes: Vec<usize> = (0..component.units.level.len()).collect();
                 probes.sort_by_key(|&unit| std::cmp::Reverse(component.units.supports[unit]));
                 probes.truncate(MAX_PROBES);
@@ -122,6 +122,15 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
     rivals.sort_by(|a, b| b.gain.total_cmp(&a.gain));
     rivals.truncate(MAX_RIVALS);
     Ok(rivals)
+}
+
+/// `MIN_LIFT`, or less along an axis that leaves too few rows outside for any cluster to reach it.
+fn least_lift(cells: &Cells, units: &Level, axis: usize, n_rows: f64) -> f64 {
+    let mut own: Vec<u32> = units.iter().map(|unit| unit[axis]).collect();
+    own.sort_unstable();
+    own.dedup();
+    let share = own.iter().map(|&cell| cells.supports[cell as usize]).sum::<u64>() as f64 / n_rows;
+    if share > MAX_SHARE { MIN_LIFT } else { MIN_LIFT.min(1.0 + 0.7 * (1.0 - share) / share) }
 }
 
 /// Takes the strongest cluster, drops those that it repeats, and so on.

@@ -1,23 +1,25 @@
 """MAFIA: dense units of a grid whose bins follow each column's histogram."""
 
 import math
-from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 
-from multiclust._types import Indices
+from multiclust._types import Floats, Indices
 from multiclust.estimator import Positive, Share
 from multiclust.subspace._grid.axes import Axis, BinCount, level_tails, whole_axes
 from multiclust.subspace._grid.cells import Cells
 from multiclust.subspace._grid.search import GridSearch, PerCell
 from multiclust.subspace._grid.source import Source
 
-LADDER = (3.0, 2.0, 1.5, 1.0, 0.7, 0.5, 0.35, 0.25)
+LADDER = (3.0, 2.0, 1.5, 1.0, 0.7, 0.5, 0.35, 0.25, 0.15)
 #: Fine bins per initial window, and the windows of a column that merges into one.
 FINE_BINS, UNIFORM_WINDOWS = 10, 5
 #: Counts vary by about 10% at this size, well below the usual tolerance of a merge.
 ROWS_PER_FINE_BIN = 100
+#: In a concise answer, a peak is this much above the median height, which counts as at least this
+#: share of an even spread's.
+PEAK_MARGIN, LEAST_BACKGROUND = 0.25, 0.1
 
 
 class MAFIA(GridSearch):
@@ -40,8 +42,8 @@ class MAFIA(GridSearch):
         The most columns in a cluster.
     concise : bool, optional
         Report at most 20 clusters, in which every column matters and which repeat no stronger
-        one, and give long-tailed columns windows of equal counts. By default only if no factor
-        is given.
+        one. Each peak of a histogram then is one window, and long-tailed columns get windows of
+        equal counts. By default only if no factor is given.
 
     References
     ----------
@@ -62,14 +64,16 @@ class MAFIA(GridSearch):
         axes = whole_axes(source, self.n_windows_ * fine)
         if concise:
             axes = level_tails(source, axes, 2 * UNIFORM_WINDOWS)
-        return [self._windows(axis) if axis.even else axis for axis in axes]
+        return [self._windows(axis, concise) if axis.even else axis for axis in axes]
 
-    def _windows(self, axis: Axis) -> Axis:
+    def _windows(self, axis: Axis, concise: bool) -> Axis:
         bounds = _split(len(axis.counts), self.n_windows_)
-        starts, height = [], -1
-        for start, stop in pairwise(bounds):
-            peak = int(axis.counts[start:stop].max())
-            if starts and abs(peak - height) <= self.merge_tolerance * max(peak, height):
+        heights = np.maximum.reduceat(axis.counts, bounds[:-1]).astype(np.float64)
+        if concise:
+            heights = _flattened(axis.merged(bounds[:-1], even=True))
+        starts, height = [0], heights[0]
+        for start, peak in zip(bounds[1:-1], heights[1:].tolist(), strict=True):
+            if abs(peak - height) <= self.merge_tolerance * max(peak, height):
                 height = max(peak, height)
             else:
                 starts.append(start)
@@ -88,6 +92,15 @@ class MAFIA(GridSearch):
 
     def _threshold(self, value: float, cells: Cells, n_rows: int) -> PerCell:
         return PerCell(self._least(value, cells, n_rows).tolist())
+
+
+def _flattened(windows: Axis) -> Floats:
+    """Heights with every peak level, so that its flanks do not fall into many thin windows."""
+    heights = windows.counts / windows.widths / max(windows.counts.sum(), 1)
+    background = max(float(np.median(heights)), LEAST_BACKGROUND)
+    # Three standard deviations of a count, or a fixed share where that is less.
+    margin = max(PEAK_MARGIN, 3 * math.sqrt(len(heights) / background / max(windows.counts.sum(), 1)))
+    return (heights > min(background * (1 + margin), 1 + PEAK_MARGIN)).astype(np.float64)
 
 
 def _split(count: int, parts: int) -> list[int]:
