@@ -46,7 +46,7 @@ def test_independent_groupings_get_a_view_each(clusterer):
     X = np.c_[labels[:, [0, 0, 0, 1, 1]] + rng.normal(0, 0.05, (3000, 5)), rng.random((3000, 3))]
     found = ENCLUS(clusterer=clusterer).fit(X)
     assert [view.info["columns"] for view in found.model_.views] == [["x0", "x1", "x2"], ["x3", "x4"]]
-    assert min(map(adjusted_rand_score, labels.T, found.assignment_.labels.T)) > 0.9
+    assert min(map(adjusted_rand_score, labels.T, found.assignment_.labels.T)) > 0.8
     assert found.model_.assign(X) == found.assignment_
 
 

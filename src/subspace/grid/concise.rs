@@ -105,7 +105,7 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
             let (size, gain) = (component.size as f64, surprise(component.size as f64, expected));
             let matters = |axis: usize| {
                 let lift = least_lift(search.cells, &component.units.level, axis, chance.n_rows);
-                size >= lift * unrelated[axis] && surprise(size, unrelated[axis]) > least_surprise
+                size >= lift * unrelated[axis] && surprise(size, unrelated[axis]) > least_surprise / 2.0
             };
             let stands_out = match width {
                 1 => size >= MIN_LIFT * expected && size * MIN_LIFT <= chance.n_rows,

@@ -2,16 +2,16 @@
 //! each interval holds more of the others' rows than its width explains.
 //!
 //! Two departures, in the spirit of P3C+ (Fries, Wels and Seidl, 2014). The excess must be large as
-//! well as significant, since on many rows every excess is significant. And the cores are not the
-//! maximal signatures but the strongest that no stronger ones explain: where two clusters cross,
-//! a maximal signature describes neither, and hides the true one.
+//! well as significant, since on many rows every excess is significant. And a maximal signature is
+//! no core if stronger ones explain its rows, as where two clusters cross. Such a signature can
+//! hide the true one among its projections, so those get their turn afterwards.
 
 use statrs::function::gamma::ln_gamma;
 
 use super::surprise;
 use crate::error::Result;
 use crate::job::Job;
-use crate::lattice::{Cells, Counter, Index, Level, Limits, Test, Units, Walk, project, walk};
+use crate::lattice::{Cells, Counter, Index, Level, Limits, Test, Units, Walk, keep_maximal, project, walk};
 use crate::rowset::RowSet;
 
 /// A core of q intervals has 2^q valid projections. Beyond this many, cores grow greedily.
@@ -36,6 +36,16 @@ impl Poisson {
     /// The rows of an even spread in a signature.
     fn expected(&self, signature: &[u32]) -> f64 {
         self.n_rows * signature.iter().map(|&cell| self.widths[cell as usize]).product::<f64>()
+    }
+
+    /// The signatures with their supports, the most surprising first.
+    fn ranked<'a>(&self, levels: &'a [Units]) -> Vec<(&'a [u32], u64)> {
+        let all = levels.iter().flat_map(|units| units.level.iter().zip(units.supports.iter().copied()));
+        let mut ranked: Vec<_> = all.collect();
+        let strength =
+            |(signature, support): (&[u32], u64)| surprise(support as f64, self.expected(signature));
+        ranked.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+        ranked
     }
 }
 
@@ -74,26 +84,22 @@ pub fn cores(job: &Job, cells: &Cells, index: &Index, test: &Poisson, max_dims: 
             Walk::Exploded(dims) => (limits.max_dims, found.greedy_from) = (dims - 1, Some(dims - 1)),
         }
     };
-    let mut ranked: Vec<_> =
-        levels.iter().flat_map(|units| units.level.iter().zip(&units.supports)).collect();
-    let strength = |(signature, &support): (&[u32], &u64)| surprise(support as f64, test.expected(signature));
-    ranked.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
-
+    let maximal = keep_maximal(job, &levels, cells.columns.len(), true)?;
     let mut covered = vec![0u64; index.n_rows().div_ceil(64)];
-    let rows_of = |signature: &[u32]| index.rows(&Level::new(signature.len(), signature.to_vec()));
-    for (signature, &support) in ranked {
+    // The rows of a signature, unless the cores so far explain them.
+    let unexplained = |signature: &[u32], covered: &[u64]| -> Result<Option<RowSet>> {
+        let rows = index.rows(&Level::new(signature.len(), signature.to_vec()))?;
+        let fresh = rows.len() - crate::vectorized!(rows.count_in(covered));
+        Ok((2 * fresh > rows.len() && test.exceeds(fresh as u64, test.expected(signature))).then_some(rows))
+    };
+    for (signature, support) in test.ranked(&maximal).into_iter().chain(test.ranked(&levels)) {
         job.check()?;
-        let mut rows = rows_of(signature)?;
-        let fresh = (rows.len() - crate::vectorized!(rows.count_in(&covered))) as u64;
-        if 2 * fresh < support || !test.exceeds(fresh, test.expected(signature)) {
-            continue;
-        }
         let mut signature = signature.to_vec();
-        rows.for_each(|row| covered[row / 64] |= 1 << (row % 64));
-        if found.greedy_from == Some(signature.len()) {
+        if found.greedy_from == Some(signature.len()) && unexplained(&signature, &covered)?.is_some() {
             grow(job, cells, index, test, max_dims, &mut signature, support)?;
-            rows = rows_of(&signature)?;
         }
+        let Some(rows) = unexplained(&signature, &covered)? else { continue };
+        rows.for_each(|row| covered[row / 64] |= 1 << (row % 64));
         found.signatures.push(signature);
         found.rows.push(rows);
     }
