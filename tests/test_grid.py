@@ -145,7 +145,8 @@ def test_no_arguments_find_the_planted_clusters_and_none_in_noise(method):
         scores.append(adjusted_rand_score(truth.labels[:, 0], found.labels_))
         assert len(found.model_.clusters) <= 10
     assert np.median(scores) > (0.4 if method is SCHISM else 0.7)
-    assert not method().fit(np.random.default_rng(0).random((2000, 8))).model_.clusters
+    for shape in ((100, 2), (100, 8), (2000, 8)):
+        assert not method().fit(np.random.default_rng(0).random(shape)).model_.clusters
 
 
 def test_a_concise_answer_is_part_of_the_full_one_and_its_settings_repeat_it():

@@ -8,7 +8,7 @@ use super::dense::{Cluster, Density, Search};
 use super::surprise;
 use crate::error::Result;
 use crate::job::Job;
-use crate::lattice::{Cells, Component, Level, Limits, Remembering, Walk, project};
+use crate::lattice::{Cells, Component, Level, Remembering, Walk, project};
 
 const MAX_CLUSTERS: usize = 20;
 /// Only so many of the strongest clusters compete, and so many of the fullest units stand for one.
@@ -16,6 +16,10 @@ const MAX_RIVALS: usize = 2000;
 const MAX_PROBES: usize = 64;
 /// Once there is an answer, no lower threshold is tried beyond this many dense units.
 const MAX_UNITS: usize = 50_000;
+/// The same holds below this many rows per unit, where a few duplicate rows fill a whole lattice.
+const FEW_ROWS: u64 = 10;
+/// A lower threshold that adds the fringes of the same clusters may cost all but this of the gain.
+const FRINGE_GAIN: f64 = 0.7;
 /// Each column must make a cluster this much fuller than it would be if the column were unrelated.
 pub const MIN_LIFT: f64 = 1.3;
 /// Cells of one column with more of the rows than this set none apart.
@@ -53,23 +57,34 @@ pub fn concise(
 ) -> Result<(usize, Vec<Cluster>)> {
     let counter = Remembering::new(search.counter);
     let mut search = Search { counter: &counter, ..search };
-    let (mut best, mut best_gain) = ((ladder.len().saturating_sub(1), Vec::new()), 0.0);
+    let (mut best, mut best_rung, mut top_gain) = (Vec::new(), ladder.len().saturating_sub(1), 0.0);
     for (rung, density) in ladder.iter().enumerate() {
+        let has_subspace = best.iter().any(|rival: &Rival| rival.component.units.level.width() > 1);
+        let few_rows = rung > 0 && !search.cells.columns.is_empty() && density.least(&[0]) < FEW_ROWS;
+        if has_subspace || few_rows {
+            search.limits.max_units = MAX_UNITS;
+        }
         let levels = match search.walk(job, density)? {
-            Walk::Exploded(_) if !best.1.is_empty() => break,
+            Walk::Exploded(_) if few_rows || !best.is_empty() => break,
             walk => search.complete(walk)?,
         };
         let rivals = informative(job, &search, chance, search.connect(job, &levels)?)?;
         let chosen = distinct(job, &search, chance, rivals)?;
         let gain: f64 = chosen.iter().map(|rival| rival.gain).sum();
-        if gain > best_gain {
-            (best, best_gain) = ((rung, chosen.into_iter().map(|rival| rival.component).collect()), gain);
-        }
-        if best.1.iter().any(|component: &Component| component.units.level.width() > 1) {
-            search.limits = Limits { max_units: MAX_UNITS, ..search.limits };
+        let (old, new) = (outline(search.cells, &best), outline(search.cells, &chosen));
+        if gain > top_gain || (new.0 == old.0 && new.1 > old.1 && gain >= FRINGE_GAIN * top_gain) {
+            (best, best_rung, top_gain) = (chosen, rung, gain.max(top_gain));
         }
     }
-    Ok((best.0, search.describe(job, best.1)?))
+    Ok((best_rung, search.describe(job, best.into_iter().map(|rival| rival.component).collect())?))
+}
+
+/// The subspaces of some clusters, sorted, and their summed size.
+fn outline(cells: &Cells, clusters: &[Rival]) -> (Vec<Vec<u32>>, u64) {
+    let subspace = |rival: &Rival| rival.probe(0).iter().map(|&cell| cells.columns[cell as usize]).collect();
+    let mut subspaces: Vec<_> = clusters.iter().map(subspace).collect();
+    subspaces.sort_unstable();
+    (subspaces, clusters.iter().map(|rival| rival.component.size).sum())
 }
 
 /// The clusters in which every column matters, the strongest first.
@@ -94,10 +109,12 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
         // Out of this many tries, chance alone would give a surprise of about their logarithm.
         let least_surprise = width.min(2) as f64 * n_cells.ln() + 1.0;
         for component in group {
-            let (mut unrelated, mut expected) = (vec![0.0; width], 0.0);
+            let (mut unrelated, mut expected, mut if_filled) = (vec![0.0; width], 0.0, 0.0);
             for unit in component.units.level.iter() {
-                expected +=
-                    chance.n_rows * unit.iter().map(|&cell| chance.shares[cell as usize]).product::<f64>();
+                let own = unit.iter().fold(chance.n_rows, |rows, &cell| rows * chance.shares[cell as usize]);
+                expected += own;
+                // A dense unit is never empty, so on few rows chance alone beats `expected`.
+                if_filled += (own / -(-own).exp_m1()).max(1.0);
                 for ((sum, &cell), rest) in unrelated.iter_mut().zip(unit).zip(&mut supports) {
                     *sum += rest as f64 * search.cells.supports[cell as usize] as f64 / chance.n_rows;
                 }
@@ -111,7 +128,7 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
                 1 => size >= MIN_LIFT * expected && size * MIN_LIFT <= chance.n_rows,
                 _ => (0..width).all(matters),
             };
-            if stands_out && gain > least_surprise {
+            if stands_out && gain > least_surprise && surprise(size, if_filled) > least_surprise / 2.0 {
                 let mut probes: Vec<usize> = (0..component.units.level.len()).collect();
                 probes.sort_by_key(|&unit| std::cmp::Reverse(component.units.supports[unit]));
                 probes.truncate(MAX_PROBES);

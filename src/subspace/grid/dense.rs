@@ -27,7 +27,7 @@ pub enum Density {
 }
 
 impl Density {
-    fn least(&self, unit: &[u32]) -> u64 {
+    pub(super) fn least(&self, unit: &[u32]) -> u64 {
         match self {
             Self::Fixed { least, .. } => *least,
             Self::PerCell(counts) => unit.iter().map(|&cell| counts[cell as usize]).max().unwrap_or(0),

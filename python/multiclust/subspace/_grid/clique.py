@@ -6,7 +6,7 @@ from typing import ClassVar
 from multiclust.estimator import Share
 from multiclust.subspace._grid.axes import Axis, BinCount, even_axes, level_tails
 from multiclust.subspace._grid.cells import Cells
-from multiclust.subspace._grid.search import MIN_ROWS, Fixed, GridSearch, as_decimal
+from multiclust.subspace._grid.search import Fixed, GridSearch, as_decimal
 from multiclust.subspace._grid.source import Source
 
 LADDER = (0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015, 0.01, 0.007, 0.005)
@@ -53,7 +53,8 @@ class CLIQUE(GridSearch):
         return level_tails(source, axes, self.n_bins) if concise else axes
 
     def _ladder(self, n_rows: int) -> list[float]:
-        return [share for share in LADDER if share * n_rows >= MIN_ROWS - 1] or [LADDER[0]]
+        # Thresholds that come to the same number of rows are tried once.
+        return list({math.floor(as_decimal(share) * n_rows): share for share in LADDER}.values())
 
     def _least(self, value: float, cells: Cells, n_rows: int) -> int:
         return math.floor(as_decimal(value) * n_rows) + 1

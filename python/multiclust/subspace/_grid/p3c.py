@@ -54,6 +54,9 @@ class P3C(Estimator):
     """
 
     _categories: ClassVar[Categories] = "codes"
+    _failed_checks: ClassVar[dict[str, str]] = {
+        "check_clustering": "On 50 rows, three blobs fail no column's test of uniformity."
+    }
 
     significance: Probability = 0.001
     poisson_threshold: Probability = 1e-4

@@ -38,6 +38,9 @@ class SCHISM(GridSearch):
     """
 
     _setting: ClassVar[str] = "max_threshold"
+    _failed_checks: ClassVar[dict[str, str]] = {
+        "check_clustering": "On 50 rows, the Hoeffding bound asks for more rows than a blob has in a unit."
+    }
 
     n_bins: BinCount = 10
     max_threshold: Share | None = None

@@ -14,9 +14,6 @@ from multiclust.subspace._grid.axes import Axis
 from multiclust.subspace._grid.cells import Cells
 from multiclust.subspace._grid.source import Counter, LocalSource, Source
 
-#: A threshold that is chosen from the data never calls fewer rows dense.
-MIN_ROWS = 3
-
 
 class Fixed(NamedTuple):
     """Every unit needs ``least`` rows. ``prune`` keeps only the subspaces that MDL selects."""
