@@ -121,7 +121,7 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
             }
             let (size, gain) = (component.size as f64, surprise(component.size as f64, expected));
             let matters = |axis: usize| {
-                let lift = least_lift(search.cells, &component.units.level, axis, chance.n_rows);
+                let lift = least_lift(search.cells, &component.units.level, axis, chance);
                 size >= lift * unrelated[axis] && surprise(size, unrelated[axis]) > least_surprise / 2.0
             };
             let stands_out = match width {
@@ -141,13 +141,15 @@ fn informative(job: &Job, search: &Search, chance: &Chance, found: Vec<Component
     Ok(rivals)
 }
 
-/// `MIN_LIFT`, or less along an axis that leaves too few rows outside for any cluster to reach it.
-fn least_lift(cells: &Cells, units: &Level, axis: usize, n_rows: f64) -> f64 {
+/// `MIN_LIFT`, or less on a peak that leaves too few rows outside for any cluster to reach it.
+fn least_lift(cells: &Cells, units: &Level, axis: usize, chance: &Chance) -> f64 {
     let mut own: Vec<u32> = units.iter().map(|unit| unit[axis]).collect();
     own.sort_unstable();
     own.dedup();
-    let share = own.iter().map(|&cell| cells.supports[cell as usize]).sum::<u64>() as f64 / n_rows;
-    if share > MAX_SHARE { MIN_LIFT } else { MIN_LIFT.min(1.0 + 0.7 * (1.0 - share) / share) }
+    let share = own.iter().map(|&cell| cells.supports[cell as usize]).sum::<u64>() as f64 / chance.n_rows;
+    let by_chance: f64 = own.iter().map(|&cell| chance.shares[cell as usize]).sum();
+    let is_peak = (MIN_LIFT * by_chance..=MAX_SHARE).contains(&share);
+    if is_peak { MIN_LIFT.min(1.0 + 0.7 * (1.0 - share) / share) } else { MIN_LIFT }
 }
 
 /// Takes the strongest cluster, drops those that it repeats, and so on.
