@@ -2,8 +2,9 @@
 //!
 //! A trial draws a few rows and keeps the columns in which all of them are near the seed. The paper
 //! draws from all rows, and needs millions of trials to get a set that lies within one cluster. But a
-//! set that yields t columns has only rows that are near in t columns, so `search` draws from those,
-//! for each t that could win. That gives the paper's odds with far fewer trials.
+//! set that yields t columns has only rows that are near in t columns, so `search` draws from those, for
+//! the least t that could win. Before that it draws from narrower pools, in which the seed's own cluster
+//! has a larger share.
 
 use rand::RngExt;
 use rustc_hash::FxHashSet;
@@ -61,12 +62,19 @@ impl Trials {
         let frequent = masks.frequent(best.min_rows);
         let tally = masks.tally(masks.rows, &frequent);
         let (mut seen, mut columns) = (FxHashSet::default(), Vec::new());
-        for least in (1..=frequent.len()).rev() {
-            let able = tally.at_least(least);
-            if !best.is_beaten_by(least, bits::count(&able)) {
+        let pools: Vec<_> = (1..=frequent.len()).map(|least| tally.at_least(least)).collect();
+        let sizes: Vec<_> = pools.iter().map(|pool| bits::count(pool)).collect();
+        let mut last_size = 0;
+        for (at, pool) in pools.iter().enumerate().rev() {
+            let Some(least) = (1..=at + 1).find(|&least| best.is_beaten_by(least, sizes[least - 1])) else {
+                break;
+            };
+            // The widest pool carries the guarantee. The narrower ones double in size on the way there.
+            if at + 1 > least && sizes[at] < best.min_rows.max(2 * last_size) {
                 continue;
             }
-            let rows = bits::positions(&able);
+            let rows = bits::positions(pool);
+            last_size = rows.len();
             for _ in 0..self.count(rows.len(), best.min_rows) {
                 job.check()?;
                 columns.clone_from(&frequent);

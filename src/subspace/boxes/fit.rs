@@ -90,7 +90,8 @@ pub fn drop_idle_sides(
     least: usize,
     chance: impl Fn(&Side) -> f64,
 ) {
-    const LEVEL: f64 = 1e-3;
+    // The box is the best of many, so luck goes far.
+    const LEVEL: f64 = 1e-5;
     let ln_level = (LEVEL / sample.n_columns() as f64).ln();
     while region.len() > least {
         let size = bits::count(&sample.rows(region, among));

@@ -15,6 +15,10 @@ pub struct Codes {
 }
 
 impl Codes {
+    pub fn n_rows(&self) -> usize {
+        self.columns.first().map_or(0, Vec::len)
+    }
+
     /// A row's cell along one column, among the 2^level.
     #[inline(always)]
     pub fn at(&self, row: u32, column: usize, level: u32) -> u16 {
@@ -39,8 +43,7 @@ impl<'a> Level<'a> {
     pub fn new(codes: &'a Codes, level: u32) -> Self {
         let mut rng = stream(0, 0);
         let steps: Vec<u64> = codes.columns.iter().map(|_| rng.random::<u64>() | 1).collect();
-        let n_rows = codes.columns.first().map_or(0, Vec::len) as u32;
-        let mut keyed: Vec<(u64, u32)> = (0..n_rows).map(|row| (0, row)).collect();
+        let mut keyed: Vec<(u64, u32)> = (0..codes.n_rows() as u32).map(|row| (0, row)).collect();
         keyed.par_chunks_mut(2048).for_each(|chunk| {
             for (column, &step) in steps.iter().enumerate() {
                 for (key, row) in chunk.iter_mut() {

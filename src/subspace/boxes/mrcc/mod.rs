@@ -4,6 +4,7 @@
 //! even noise for clusters, or join unrelated ones; see `peak_box`, `extent` and `joined`.
 
 mod cells;
+mod extent;
 
 use std::ops::Range;
 
@@ -27,7 +28,7 @@ pub fn cluster(job: &Job, table: &Table, n_levels: u32, significance: f64) -> Re
     ensure!((2..=12).contains(&n_levels), "n_levels must be from 2 to 12, not {n_levels}");
     let bytes = table.n_rows() as f64 * f64::from(28 * n_levels + 16);
     check_memory(bytes, "the grids", "lower n_levels, or fit a sample of the rows")?;
-    // The finest cells are halved once more, so that each has a centre among the edges.
+    // The finest cells are halved once more, for the steps in which boxes are widened.
     let depth = n_levels + 1;
     let edges: Vec<_> = table.summarize(job)?.iter().map(|s| even_edges(s.min, s.max, 1 << depth)).collect();
     let cuts = edges.iter().cloned().map(Cuts::new).collect::<Result<Vec<_>>>()?;
@@ -40,15 +41,16 @@ pub fn cluster(job: &Job, table: &Table, n_levels: u32, significance: f64) -> Re
         job.check()?;
         let level = levels[at].level;
         let covered = |row: u32| {
-            let center = |column| (2 * codes.at(row, column, level) + 1) << (n_levels - level);
-            let within =
-                |(column, bins): &(usize, Range<u16>)| (bins.start + 1..bins.end).contains(&center(*column));
-            peaks.iter().any(|peak| peak.iter().all(within))
+            let meets = |(column, bins): &(usize, Range<u16>)| {
+                let cells = bins.start >> (depth - level)..=(bins.end - 1) >> (depth - level);
+                cells.contains(&codes.at(row, *column, level))
+            };
+            peaks.iter().any(|peak| peak.iter().all(meets))
         };
         let row = levels[at].next_peak(covered);
         match row.and_then(|row| peak_box(&codes, &levels[at - 1], &levels[at], row, significance)) {
             Some(peak) => {
-                peaks.push(peak);
+                peaks.push(extent::widen(job, &codes, peak, 1 << (depth - level))?);
                 at = 1;
             }
             None => at += 1,
@@ -72,39 +74,32 @@ fn even_edges(min: f64, max: f64, n_bins: usize) -> Vec<f64> {
     edges
 }
 
-/// The box around a row's cell, if the cell is significantly full along some column.
+/// A row's cell in its relevant columns, if the cell is significantly full along some column.
 ///
 /// Along a column, the cell's slice of its parent is one of six slices in the parent and its two
 /// neighbours. At the border of the grid it is one of four, where the paper still expects a sixth.
 fn peak_box(codes: &Codes, parents: &Level, cells: &Level, row: u32, significance: f64) -> Option<Peak> {
     let key = parents.key_of(row);
     let family = parents.rows(key);
-    let mut significant = false;
-    let relevance = |column: usize| {
+    let test = |column: usize| {
         let own = codes.at(row, column, cells.level);
         let hits = family.iter().filter(|&&other| codes.at(other, column, cells.level) == own).count();
         let around = parents.neighbors(row, key, column).into_iter().flatten();
         let (trials, slices) = around.fold((family.len(), 2.0), |(sum, n), count| (sum + count, n + 2.0));
-        significant |= stands_out(hits, trials, 1.0 / slices, significance.ln());
-        100.0 * slices * hits as f64 / trials as f64
+        (
+            stands_out(hits, trials, 1.0 / slices, significance.ln()),
+            100.0 * slices * hits as f64 / trials as f64,
+        )
     };
-    let relevances: Vec<f64> = (0..codes.columns.len()).map(relevance).collect();
-    significant.then(|| {
-        let (cut, key) = (shortest_cut(&relevances), cells.key_of(row));
-        let relevant = (0..relevances.len()).filter(|&column| relevances[column] >= cut);
-        relevant.map(|column| (column, extent(codes, cells, row, key, column))).collect()
+    let (significant, relevances): (Vec<bool>, Vec<f64>) = (0..codes.columns.len()).map(test).unzip();
+    significant.contains(&true).then(|| {
+        let (cut, shift) = (shortest_cut(&relevances), codes.depth - cells.level);
+        // The paper's cut alone drops a column in which the cluster straddles two cells.
+        let relevant =
+            (0..relevances.len()).filter(|&column| relevances[column] >= cut || significant[column]);
+        let cell = relevant.map(|column| (column, codes.at(row, column, cells.level)));
+        cell.map(|(column, at)| (column, at << shift..(at + 1) << shift)).collect()
     })
-}
-
-/// The cell, and each neighbour that holds more rows than the grid's mean. The paper takes any that
-/// is not empty, which is the same where cells outnumber rows.
-fn extent(codes: &Codes, cells: &Level, row: u32, key: u64, column: usize) -> Range<u16> {
-    let mean =
-        codes.columns[column].len() as f64 / (f64::from(cells.level) * codes.columns.len() as f64).exp2();
-    let full = |count: Option<usize>| u16::from(count.is_some_and(|count| count as f64 > mean));
-    let [below, above] = cells.neighbors(row, key, column).map(full);
-    let (at, shift) = (codes.at(row, column, cells.level), codes.depth - cells.level);
-    (at - below) << shift..(at + 1 + above) << shift
 }
 
 /// The least value of the upper part, for the split with the shortest description.
@@ -120,22 +115,33 @@ fn shortest_cut(values: &[f64]) -> f64 {
     splits.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, least)| least)
 }
 
-/// Joins chains of boxes that share rows. The paper asks only for shared space, but a box spans up to
-/// three quarters of a column, and the empty corners of unrelated ones often meet.
+/// Joins chains of boxes that share rows. The paper asks only for shared space, but boxes are
+/// coarse, and the empty corners of unrelated ones often meet. A box that holds most of two earlier
+/// clusters has too few columns to tell them apart, and is dropped.
 fn joined(job: &Job, table: &Table, boxes: Vec<Vec<Region>>) -> Result<Vec<Vec<Region>>> {
     const SHARED: f64 = 0.1;
+    const HELD: f64 = 0.5;
     let rows = rows_of(job, table, &boxes)?;
     let rows: Vec<&RowSet> = rows.iter().collect();
     let sets = UnionFind::new(boxes.len());
-    for (a, met) in overlaps(job, &rows, &rows, table.n_rows())?.iter().enumerate() {
-        for &(b, common) in met {
-            if f64::from(common) >= SHARED * rows[a].len().min(rows[b as usize].len()) as f64 {
-                sets.join(a, b as usize);
+    let mut kept: Vec<bool> = Vec::new();
+    for (own, met) in overlaps(job, &rows, &rows, table.n_rows())?.iter().enumerate() {
+        let all = met.iter().map(|&(other, common)| (other as usize, f64::from(common)));
+        let earlier = all.filter(|&(other, _)| other < own && kept[other]);
+        let held = earlier.clone().filter(|&(other, common)| common > HELD * rows[other].len() as f64);
+        let held: Vec<usize> = held.map(|(other, _)| sets.find(other)).collect();
+        let is_bridge = held.iter().any(|&cluster| cluster != held[0]);
+        for (other, common) in earlier {
+            if !is_bridge && common >= SHARED * rows[own].len().min(rows[other].len()) as f64 {
+                sets.join(own, other);
             }
         }
+        kept.push(!is_bridge);
     }
     let mut groups = vec![Vec::new(); boxes.len()];
-    boxes.into_iter().enumerate().for_each(|(index, one)| groups[sets.find(index)].extend(one));
+    for (index, one) in boxes.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
+        groups[sets.find(index)].extend(one);
+    }
     groups.retain(|group| !group.is_empty());
     Ok(groups)
 }
