@@ -45,5 +45,7 @@ class DOC(SeededBoxes):
             raise ValueError("enough_dims is a setting of FastDOC; set fast=True, or leave it out")
         enough = (self.enough_dims or features.n_features) if self.fast else None
         return self._find(
-            features, lambda settings: _core.boxes.doc(features.table, settings, self.max_trials, enough), refine=False
+            features,
+            lambda settings: _core.boxes.doc(features.table, settings, self.max_trials, enough),
+            refine=False,
         )

@@ -41,5 +41,7 @@ class MineClus(SeededBoxes):
 
     def _fit(self, features: Features) -> Found:
         return self._find(
-            features, lambda settings: _core.boxes.mineclus(features.table, settings, self.max_branches), self.refine
+            features,
+            lambda settings: _core.boxes.mineclus(features.table, settings, self.max_branches),
+            self.refine,
         )
