@@ -37,7 +37,8 @@ class Axis:
         """Each bin's share of the range."""
         # In units of a power of two, no difference overflows or vanishes.
         edges = np.ldexp(self.edges, -np.frexp(np.abs(self.edges).max())[1])
-        return np.diff(edges) / (edges[-1] - edges[0])
+        shares: Floats = np.diff(edges) / (edges[-1] - edges[0])
+        return shares
 
     def merged(self, starts: Sequence[int], even: bool) -> "Axis":
         """The coarser axis whose bins start at these bins."""
@@ -71,7 +72,7 @@ def whole_edges(extent: Extent, n_bins: int) -> Floats:
     if not (extent.whole and max(-extent.low, extent.high) < 2**50 and 0 < values < 100 * n_bins):
         return even_edges(extent.low, extent.high, n_bins)
     step = math.ceil(values / n_bins)
-    return np.append(np.arange(extent.low, extent.high + 1, step), extent.high + 1) - 0.5
+    return np.append(np.arange(extent.low - 0.5, extent.high, step), extent.high + 0.5)
 
 
 def count_axes(source: Source, edges: Mapping[int, Floats]) -> dict[int, Axis]:
