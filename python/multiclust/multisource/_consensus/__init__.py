@@ -1,3 +1,5 @@
 """Consensus of clusterings, and the ensembles built on it."""
 
-__all__: list[str] = []
+from multiclust.multisource._consensus.groupings import Grouping, group_clusterings
+
+__all__ = ["Grouping", "group_clusterings"]
