@@ -185,7 +185,7 @@ def test_more_clusters_than_distinct_rows_gives_fewer_and_a_note(kind):
     [
         (PROCLUS(2, 301), "only 300 usable columns"),
         (ORCLUS(5, n_seeds=4), "at least n_clusters"),
-        (ORCLUS(2, 5, n_seeds=1000), "lower n_seeds"),
+        (ORCLUS(2, 5, n_seeds=1000, n_init=4), "lower n_seeds"),
     ],
     ids=str,
 )

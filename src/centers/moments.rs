@@ -1,6 +1,6 @@
 //! The weight, mean and scatter of groups of rows.
 
-use super::lanes::{dot, lanes_for, load, rows_of, subtract, task_rows, tiles};
+use super::lanes::{add_dots, dot, lanes_for, load, rows_of, subtract, task_rows, tiles};
 use super::nearest::members;
 use super::{check_finite, check_not_empty};
 use crate::ensure;
@@ -114,9 +114,7 @@ impl Sums {
                 if self.shape == Shape::Diagonal {
                     self.second[a] += dot(&weighted, offset, len);
                 } else {
-                    for (sum, other) in self.second[a * width..][..=a].iter_mut().zip(&*offsets) {
-                        *sum += dot(&weighted, other, len);
-                    }
+                    add_dots(&weighted, offsets, len, &mut self.second[a * width..][..=a]);
                 }
             }
         });

@@ -5,14 +5,14 @@
 
 use rand::RngExt;
 
-use super::lanes::{dot, lanes_for, load, rows_of, sum_across, task_rows};
+use super::lanes::{Reader, dot, lanes_for, rows_of, sum_across, task_rows};
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::Result;
 use crate::job::{Job, blocks};
 use crate::model::tile::{Lane, TILE};
 use crate::random::Rng;
-use crate::table::{Rows, Table};
+use crate::table::Table;
 
 /// What is known about one tile of rows.
 struct Patch {
@@ -50,9 +50,10 @@ fn try_candidates(job: &Job, table: &Table, rows: &[u32], first: bool, patches: 
     let (candidates, size) = (rows_of(table, rows), task_rows(table.n_rows()));
     let tasks = (0..).step_by(size).zip(patches.chunks_mut(size / TILE));
     let work = |lanes: &mut Vec<Lane>, (start, patches): (usize, &mut [Patch])| {
+        let mut reader = Reader::new(table);
         for (start, patch) in (start..).step_by(TILE).zip(patches) {
             let len = patch.len;
-            load(table, &Rows::Span(start..start + len), lanes);
+            reader.load(&(start..start + len), lanes);
             crate::vectorized!(for (center, (trial, potential)) in
                 candidates.chunks(lanes.len()).zip(&mut patch.trials)
             {

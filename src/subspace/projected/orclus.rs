@@ -150,14 +150,14 @@ fn run(
 
 /// The clusters' subspaces, of `n_dims` directions each. The last assignment is the caller's.
 pub fn orclus(job: &Job, table: &Table, search: Search, n_dims: usize, n_seeds: usize) -> Result<Vec<Flat>> {
-    /// Operations of the merges: about an hour's work.
-    const MOST: f64 = 1e14;
+    /// The most operations that the merges may take.
+    const MOST: f64 = 1e13;
     let (width, n_seeds) = (table.n_columns(), n_seeds.min(table.n_rows()).max(1));
     ensure!((1..=width).contains(&n_dims), "avg_dims must be from 1 to {width}");
     let (seeds, size) = (n_seeds as f64, width as f64);
     ensure!(
         search.n_init as f64 * seeds * seeds * (size.powi(3) + seeds) < MOST,
-        "merging {n_seeds} seeds in {width} columns would take hours; lower n_seeds or n_clusters, or choose fewer columns"
+        "merging {n_seeds} seeds in {width} columns would take too long; lower n_seeds or n_clusters, or choose fewer columns"
     );
     let bytes = 8.0 * search.n_init as f64 * seeds * (seeds + size * (6.0 * size + 512.0));
     check_memory(bytes, "the seeds' covariances", "lower n_seeds or n_init, or choose fewer columns")?;

@@ -34,10 +34,10 @@ class ORCLUS(Estimator):
         The paper's k.
     avg_dims : int, optional
         The number of directions in which each cluster is thin, the paper's l. By default the
-        number in which the clusters turn out to be thin, shown as ``avg_dims_``; columns of very unequal range are
-        then standardised first, which ``scale_`` shows.
+        number in which the clusters turn out to be thin, shown as ``avg_dims_``. Columns of very
+        unequal range are then standardised first, which ``scale_`` shows.
     n_seeds : int, optional
-        The clusters to start from, the paper's k0. By default ten for each final one, or fewer
+        The clusters to start from, the paper's k0. By default eight for each final one, or fewer
         if they would have less than two rows per column; shown as ``n_seeds_``.
     n_init : int
         The number of searches. The one with the thinnest clusters is kept.
@@ -46,14 +46,14 @@ class ORCLUS(Estimator):
     n_clusters: Count = 8
     avg_dims: Count | None = None
     n_seeds: Count | None = None
-    n_init: Count = 4
+    n_init: Count = 3
 
     def _fit(self, features: Features) -> Found:
         if self.n_seeds is not None and self.n_seeds < self.n_clusters:
             raise ValueError(f"n_seeds must be at least n_clusters ({self.n_clusters}), not {self.n_seeds}")
         features, self.scale_ = comparable(features, self.avg_dims, self.scale)
         affordable = features.n_rows // (2 * features.n_features)
-        self.n_seeds_ = self.n_seeds or max(self.n_clusters, min(10 * self.n_clusters, affordable))
+        self.n_seeds_ = self.n_seeds or max(self.n_clusters, min(8 * self.n_clusters, affordable))
         seed = self._seed()
         everything = moments(features.table, np.zeros(features.n_rows, np.int32))
         overall = everything.scatters[0] / features.n_rows
