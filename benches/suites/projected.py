@@ -56,7 +56,7 @@ def cases(quick):
     shrink = 50 if quick else 1
     yield from _kmeans(1000, 5, 5, 2, 10)
     yield from _kmeans(20_000 // shrink, 50, 30, 10, 3)
-    yield from _kmeans(1_000_000 // shrink, 20, 10, 6, 1)
+    yield from _kmeans(1_000_000 // shrink, 20, 10, 6, 3)
     yield _mixture(200_000 // shrink)
     yield _projected(PROCLUS(5, 5), 100_000 // shrink, "subspace.PROCLUS", 5)
     yield _projected(ORCLUS(5, 5), 10_000 // shrink, "correlation.ORCLUS", 20)

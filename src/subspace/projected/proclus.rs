@@ -194,7 +194,7 @@ impl Climb<'_> {
     fn vary(&self, best: &Solution, failures: usize, rng: &mut Rng) -> Result<Solution> {
         let (count, width) = (best.medoids.len(), self.sample.n_columns());
         let smallest = (0..count).min_by_key(|&label| best.sizes[label]).unwrap_or(0);
-        let chosen = if failures % 2 == 0 { smallest } else { rng.random_range(0..count) };
+        let chosen = if failures.is_multiple_of(2) { smallest } else { rng.random_range(0..count) };
         let least = LEAST_SHARE * self.sample.n_rows() as f64 / count as f64;
         let (mut medoids, mut spreads) = (best.medoids.clone(), self.spreads(&best.medoids, &best.labels));
         for label in (0..count).filter(|&label| label == chosen || (best.sizes[label] as f64) < least) {
