@@ -37,9 +37,8 @@ impl Bell {
             let (share, expected) = (f64::from(inside) / total, width as f64 / SLICES as f64);
             (if share > expected { total * divergence(share, expected) } else { 0.0 }, width, inside)
         };
-        let (nats, width, inside) =
-            [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        if nats < cost {
+        let (nats, width, inside) = [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        if nats < cost || inside < LEAST_ROWS as u32 / 2 {
             return None;
         }
         let start = (0..=SLICES - width).find(|&start| below[start + width] - below[start] == inside)?;
@@ -57,9 +56,31 @@ impl Bell {
             bell.deviation = ((sums[2] / sums[0] - bell.mean.powi(2)).max(0.0) + middle(0).powi(2)).sqrt();
             bell.share = sums[0] / (total + 1.0);
         }
-        bell.nats =
-            counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
+        bell.take_in_tails(counts);
+        bell.nats = counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
         (bell.nats > cost && bell.deviation < WIDEST).then_some(bell)
+    }
+
+    /// Next to another cluster, ranks draw a bell's tail out. If hardly a member lies far away,
+    /// those just outside are such a tail, and no background.
+    fn take_in_tails(&mut self, counts: &[u32; SLICES]) {
+        let is_near = |slice: usize| (middle(slice) - self.mean).abs() < 2.5 * self.deviation + 0.15;
+        let [mut all, mut near, mut sum, mut squares, mut far_width] = [0.0; 5];
+        for (slice, count) in counts.iter().map(|&count| f64::from(count)).enumerate() {
+            all += count;
+            if is_near(slice) {
+                near += count;
+                sum += count * middle(slice);
+                squares += count * middle(slice).powi(2);
+            } else {
+                far_width += 1.0 / SLICES as f64;
+            }
+        }
+        let strays = (all - near + 1.0) / far_width / all;
+        if strays < 0.05 && strays < 0.5 * (1.0 - self.share) {
+            (self.mean, self.share) = (sum / near, 1.0 - strays);
+            self.deviation = ((squares / near - self.mean.powi(2)).max(0.0) + middle(0).powi(2)).sqrt();
+        }
     }
 
     fn peak(&self, slice: usize) -> f64 {
@@ -68,7 +89,7 @@ impl Bell {
     }
 
     /// Per slice, and last for a gap: the log of how much likelier it is in the pocket.
-    fn evidence(&self) -> [f32; SLICES + 1] {
+    pub fn evidence(&self) -> [f32; SLICES + 1] {
         let mut table = [0.0; SLICES + 1];
         (0..SLICES).for_each(|slice| table[slice] = ((self.peak(slice) + 1.0 - self.share) as f32).ln());
         table
@@ -98,6 +119,20 @@ pub fn fit_bells(sample: &Sample, columns: &[usize], rows: &[u32], cost: f64) ->
         Bell::fit(column, counts.first_chunk()?, cost)
     };
     columns.iter().filter_map(fit).collect()
+}
+
+/// The part of a pocket's rows that also agrees in a loose column, and perhaps in others with it.
+pub fn narrow(sample: &Sample, columns: &[usize], rows: &[u32], firm: &[usize], loose: &Bell) -> (Vec<u32>, Vec<Bell>) {
+    let mut part: Vec<u32> = rows.iter().copied().filter(|&row| loose.distance(sample, row as usize) < 2.5).collect();
+    let fit = |part: &[u32]| fit_bells(sample, columns, part, bell_cost(sample, part.len()));
+    for _ in 0..2 {
+        let further = fit(&part).into_iter().filter(|bell| bell.share > 0.7 && !firm.contains(&bell.column));
+        let tables: Vec<_> = further.map(|bell| (&sample.columns[bell.column].slices, bell.evidence())).collect();
+        let score = |row: u32| tables.iter().map(|(slices, table)| table[slices[row as usize] as usize]).sum::<f32>();
+        part = rows.iter().copied().filter(|&row| score(row) > 0.0).collect();
+    }
+    let bells = fit(&part);
+    (part, bells)
 }
 
 /// Fits bells to the rows and takes the rows that fit the bells, by turns, until they settle.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::information::{label_nats, rows_by_label, shared_nats, x_ln_x};
+use super::information::{chance_nats, label_nats, rows_by_label, shared_nats, x_ln_x};
 use super::sample::{Column, Sample};
 use crate::vectorized;
 
@@ -74,7 +74,7 @@ impl Classes {
     pub fn cost(&self, sample: &Sample) -> f64 {
         let doubtful = self.chances.iter().filter(|&&q| q > 1e-3 && q < 0.999);
         let refund: f64 = doubtful.map(|&q| -x_ln_x(f64::from(q))).sum();
-        label_nats(self.sizes()) - refund + 2.0 * self.count as f64 * sample.parameter_cost()
+        label_nats(self.sizes()) - refund + self.count as f64 * sample.parameter_cost()
     }
 
     /// The count of each of the column's bins in each class, padded like the chances.
@@ -140,10 +140,10 @@ impl Classes {
     }
 }
 
-/// The nats that describe a column's bins in each of `count` classes.
+/// What a column's bins in `count` classes cost: what chance would save, and a parameter per class.
 pub fn table_cost(sample: &Sample, column: &Column, count: usize) -> f64 {
-    (count.saturating_sub(1) * column.n_bins().saturating_sub(1)) as f64 * sample.parameter_cost()
-        + sample.naming
+    let more = count.saturating_sub(1);
+    chance_nats(more * column.n_bins().saturating_sub(1), sample.naming) + more as f64 * sample.parameter_cost()
 }
 
 #[inline(always)]

@@ -1,4 +1,10 @@
-//! Entropies of counts. The search counts in nats, and reports bits.
+//! Entropies, moments and overlaps. The search counts in nats, and reports bits.
+
+/// The nats that independent columns exceed with probability exp(-`rarity`), at most
+/// (Laurent and Massart, 2000). `freedom` counts the free cells of their table.
+pub fn chance_nats(freedom: usize, rarity: f64) -> f64 {
+    freedom as f64 / 2.0 + (freedom as f64 * rarity).sqrt() + rarity
+}
 
 pub fn x_ln_x(x: f64) -> f64 {
     if x > 0.0 { x * x.ln() } else { 0.0 }
@@ -26,6 +32,21 @@ pub fn shared_nats(counts: &[f32], width: usize) -> f64 {
 pub fn divergence(seen: f64, expected: f64) -> f64 {
     let expected = expected.clamp(1e-9, 1.0 - 1e-9);
     x_ln_x(seen) + x_ln_x(1.0 - seen) - seen * expected.ln() - (1.0 - seen) * (1.0 - expected).ln()
+}
+
+/// The mean and the variance of the known values.
+pub fn moments(values: impl Iterator<Item = f32>) -> (f32, f32) {
+    let known = values.filter(|x| !x.is_nan()).map(f64::from);
+    let [count, sum, squares] = known.fold([0.0; 3], |[n, s, q], x| [n + 1.0, s + x, q + x * x]);
+    ((sum / count) as f32, (squares / count - (sum / count).powi(2)) as f32)
+}
+
+/// Gives the values mean 0 and variance 1, with gaps at the mean. Returns their former deviation.
+pub fn standardize(values: &mut [f32]) -> f32 {
+    let (mean, variance) = moments(values.iter().copied());
+    let scale = variance.max(1e-12).sqrt();
+    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { (*x - mean) / scale });
+    scale
 }
 
 /// How many rows two ascending lists share.

@@ -7,7 +7,9 @@
 
 mod bells;
 mod classes;
+mod factors;
 mod information;
+mod levels;
 mod pairs;
 mod partitions;
 mod pocket;

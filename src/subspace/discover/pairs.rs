@@ -1,6 +1,6 @@
 //! What each two columns say about each other. Every search starts from here.
 
-use super::information::x_ln_x;
+use super::information::{chance_nats, x_ln_x};
 use super::sample::{Column, Sample};
 use crate::error::Result;
 use crate::job::Job;
@@ -133,9 +133,7 @@ impl Pairs {
             for (j, b) in columns[..i].iter().enumerate().filter(|(_, b)| a.n_bins().min(b.n_bins()) > 1) {
                 crossing.fill(a, b);
                 let (shared, richer) = crossing.nats(&table);
-                // Chance exceeds this with probability exp(-naming) (Laurent and Massart, 2000).
-                let freedom = ((a.n_bins() - 1) * (b.n_bins() - 1)) as f64;
-                let chance = freedom / 2.0 + (freedom * sample.naming).sqrt() + sample.naming;
+                let chance = chance_nats((a.n_bins() - 1) * (b.n_bins() - 1), sample.naming);
                 if shared > chance {
                     links.push((j, shared - chance));
                     let ordered = !a.categorical && !b.categorical;

@@ -10,13 +10,18 @@ use super::splitting::{Offer, offers};
 use crate::error::Result;
 use crate::job::Job;
 
-/// Classes are fitted on at most this many columns, the most telling ones.
+/// Classes are fitted on at most this many columns.
 pub const MAX_COLUMNS: usize = 32;
 const MAX_SEEDS: usize = 24;
 /// Two partitions are the same view if they share this much of the poorer one's information.
 const REDUNDANT: f64 = 0.3;
-/// A gradient that saves fewer nats per row is a faint correlation, and no grouping.
+/// A view that saves fewer nats per row is a faint correlation, and no grouping.
 const FAINT: f64 = 0.035;
+/// A gap is evidence that ranks cannot show. In the choice, each counts as so many nats per row.
+const GAP: f64 = 0.02;
+/// Two views get this share of what they save in a column beyond the better one. If they got all,
+/// a view would tie with any two factors of it.
+const JOINT: f64 = 0.9;
 
 struct Candidate {
     offer: Offer,
@@ -60,7 +65,8 @@ fn relate(sample: &Sample, a: &Candidate, b: &Candidate) -> Relation {
         let column = &sample.columns[index];
         let mut counts = vec![0.0; (column.n_bins() + 1) * count];
         both().zip(&column.bins).for_each(|(cell, &bin)| counts[bin as usize * count + cell] += 1.0);
-        (index, shared_nats(&counts[..column.n_bins() * count], count) - table_cost(sample, column, count))
+        let nats = shared_nats(&counts[..column.n_bins() * count], count) - table_cost(sample, column, count);
+        (index, JOINT * nats + (1.0 - JOINT) * a.savings[index].max(b.savings[index]))
     };
     let mixed = |&j: &usize| a.offer.gaps && b.offer.gaps && a.savings[j].min(b.savings[j]) > shared;
     Relation::Distinct((0..sample.columns.len()).filter(mixed).map(joint).collect())
@@ -114,8 +120,9 @@ impl Pool<'_> {
         for (position, &index) in chosen.iter().enumerate() {
             let candidate = &self.candidates[index];
             best.iter_mut().zip(&candidate.savings).for_each(|(best, &nats)| *best = best.max(nats));
-            cost +=
-                candidate.cost + if candidate.offer.gaps { 0.0 } else { FAINT * self.sample.n_rows as f64 };
+            let Offer { classes, gaps } = &candidate.offer;
+            let handicap = FAINT - if *gaps { GAP * (classes.count - 1) as f64 } else { 0.0 };
+            cost += candidate.cost + handicap * self.sample.n_rows as f64;
             for &other in &chosen[..position] {
                 if let Relation::Distinct(joint) = self.relation(index, other) {
                     joint.iter().for_each(|&(column, nats)| best[column] = best[column].max(nats));
@@ -223,7 +230,8 @@ pub fn find(
         let mut groups = seed_groups(pairs, taken);
         groups.extend(found.iter().filter(|one| !one.given).map(|one| one.columns.clone()));
         groups.retain_mut(|group| {
-            group.truncate(MAX_COLUMNS);
+            // The strongest columns of a large group often all tell the same, so it is thinned evenly.
+            *group = group.iter().copied().step_by(group.len().div_ceil(MAX_COLUMNS).max(1)).collect();
             group.sort_unstable();
             group.len() > 1 && tried.insert(group.clone())
         });

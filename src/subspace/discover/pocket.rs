@@ -1,9 +1,9 @@
 //! Cuts a box around grown bells, and tests that it stands alone.
 
 use super::bells::{Bell, LEAST_ROWS, bell_cost};
-use super::information::divergence;
+use super::information::{divergence, moments};
 use super::sample::{Column, Sample};
-use super::valleys::moments;
+use super::splitting::dependence;
 
 /// A side reaches at most this many deviations from its bell's mean.
 const REACH: f64 = 4.5;
@@ -11,6 +11,8 @@ const REACH: f64 = 4.5;
 const MARGIN: f64 = 0.15;
 /// More rows than this around a pocket, per member and beyond chance, make it part of a continuum.
 const CROWDED: f64 = 0.25;
+/// Members lie along a gradient if its variance is this much above chance; that of one column is 1.
+const SLANTED: f32 = 0.2;
 
 pub struct Side {
     pub column: usize,
@@ -57,13 +59,14 @@ fn limits(column: &Column, bell: &Bell, rows: impl Iterator<Item = usize>) -> Op
     Some([(low - margin).max(before), (high + margin).min(after)])
 }
 
-/// Whether the rows just outside are few, beyond those that shuffled columns would put there.
+/// Whether the rows just outside are few. Those that shuffled columns would put there are
+/// excused, unless the members themselves lie along a gradient.
 fn stands_alone(sample: &Sample, bells: &[Bell], members: &[u32]) -> bool {
     let n = sample.n_rows;
     let (mut real, mut shuffled) = (vec![0.0_f32; n], vec![0.0_f32; n]);
     for (index, bell) in bells.iter().enumerate() {
         let (mean, scale) = (bell.mean as f32, bell.deviation.recip() as f32);
-        let square = |place: &f32| if place.is_nan() { 4.0 } else { ((place - mean) * scale).powi(2) };
+        let square = |place: &f32| if place.is_nan() { 1.0 } else { ((place - mean) * scale).powi(2) };
         let places = &sample.columns[bell.column].places;
         real.iter_mut().zip(places).for_each(|(sum, place)| *sum += square(place));
         // The sample is in random order, so rotating a column shuffles it.
@@ -75,14 +78,16 @@ fn stands_alone(sample: &Sample, bells: &[Bell], members: &[u32]) -> bool {
     let mut own: Vec<f32> = members.iter().map(|&row| real[row as usize]).collect();
     let rim = *own.select_nth_unstable_by(members.len() * 9 / 10, f32::total_cmp).1;
     let shell = |sums: &[f32]| sums.iter().filter(|&&sum| sum > rim && sum < 2.5 * rim).count() as f64;
-    shell(&real) - shell(&shuffled) < (0.1 + CROWDED) * members.len() as f64
+    let beyond = shell(&real) - (0.1 + CROWDED) * members.len() as f64;
+    let columns: Vec<&Column> = bells.iter().map(|bell| &sample.columns[bell.column]).collect();
+    beyond < 0.0 || (beyond < shell(&shuffled) && dependence(&columns, members).0 < SLANTED)
 }
 
 impl Pocket {
     /// The box around the firm ones of these bells, if it is a pocket that stands alone.
     pub fn cut(sample: &Sample, bells: &[Bell], members: &[u32]) -> Option<Self> {
         let bells: Vec<Bell> = bells.iter().copied().filter(Bell::is_firm).collect();
-        if bells.len() < 2 || !stands_alone(sample, &bells, members) {
+        if bells.len() < 2 || members.len() < LEAST_ROWS || !stands_alone(sample, &bells, members) {
             return None;
         }
         let n = sample.n_rows;

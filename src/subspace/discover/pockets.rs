@@ -1,6 +1,6 @@
 //! Finds candidate pockets from many starts, and keeps those that explain cells anew.
 
-use super::bells::{Bell, LEAST_ROWS, bell_cost, fit_bells, grow};
+use super::bells::{Bell, LEAST_ROWS, grow, narrow};
 use super::information::{jaccard, shared_rows, subset_nats};
 use super::pairs::{Cell, Pairs};
 use super::pocket::Pocket;
@@ -13,6 +13,8 @@ use crate::vectorized;
 const ANCHORS: usize = 160;
 /// Starts are grown in batches, so that later ones can skip what earlier ones found.
 const BATCH: usize = 16;
+/// How many pockets are sought inside one.
+const INNER: usize = 3;
 
 /// A start for pockets of many columns: the rows that are close to this one in most columns.
 fn neighbours(sample: &Sample, columns: &[usize], anchor: usize) -> Vec<u32> {
@@ -62,16 +64,19 @@ impl Grown {
         self.firm_columns().eq(other.firm_columns()) && jaccard(&self.rows, &other.rows) > 0.9
     }
 
-    /// Its pocket, and the one inside it where a part of the rows agrees on further columns.
-    fn pockets(&self, sample: &Sample, columns: &[usize]) -> [Option<Pocket>; 2] {
-        let loose = self.bells.iter().filter(|bell| !bell.is_firm()).max_by(|a, b| a.nats.total_cmp(&b.nats));
-        let inner = loose.and_then(|bell| {
-            let mut rows = self.rows.clone();
-            rows.retain(|&row| bell.distance(sample, row as usize) < 2.5);
-            let bells = fit_bells(sample, columns, &rows, bell_cost(sample, rows.len()));
-            Pocket::cut(sample, &bells, &rows)
-        });
-        [Pocket::cut(sample, &self.bells, &self.rows), inner]
+    /// Its pocket, and those inside it where a part of the rows agrees on further columns.
+    fn pockets(&self, sample: &Sample, columns: &[usize]) -> Vec<Pocket> {
+        let firm: Vec<usize> = self.firm_columns().collect();
+        let mut loose: Vec<&Bell> = self.bells.iter().filter(|bell| !bell.is_firm()).collect();
+        loose.sort_by(|a, b| a.nats.total_cmp(&b.nats));
+        let mut found = Vec::from_iter(Pocket::cut(sample, &self.bells, &self.rows));
+        for _ in 0..INNER {
+            let Some(bell) = loose.pop() else { break };
+            let (rows, bells) = narrow(sample, columns, &self.rows, &firm, bell);
+            loose.retain(|bell| !bells.iter().any(|own| own.column == bell.column && own.is_firm()));
+            found.extend(Pocket::cut(sample, &bells, &rows));
+        }
+        found
     }
 }
 
@@ -97,7 +102,7 @@ pub fn candidates(job: &Job, sample: &Sample, pairs: &Pairs) -> Result<Vec<Pocke
             }
         }
     }
-    Ok(job.map(&grown, |one| Ok(one.pockets(sample, &columns)))?.into_iter().flatten().flatten().collect())
+    Ok(job.map(&grown, |one| Ok(one.pockets(sample, &columns)))?.into_iter().flatten().collect())
 }
 
 /// Scores sets of pockets: each cell counts once, for the pocket that saves most on it.
@@ -135,7 +140,15 @@ impl Cover<'_> {
             let shared = self.shared[index][other];
             2 * shared > small.rows.len() && small.shared_columns(large) == small.sides.len()
         };
-        if touching.iter().any(repeats) {
+        let inner = |&&other: &&usize| {
+            let theirs = &self.pool[other];
+            own.shared_columns(theirs) == own.sides.len() && theirs.sides.len() > own.sides.len()
+        };
+        let mut told: Vec<u32> = touching.iter().filter(inner).flat_map(|&o| self.pool[o].rows.clone()).collect();
+        told.sort_unstable();
+        let is_union = 10 * shared_rows(&own.rows, &told) > 9 * own.rows.len();
+        let is_taken = 2 * own.columns().filter(|&column| self.taken[column]).count() >= own.sides.len();
+        if is_union || is_taken || touching.iter().any(repeats) {
             return f64::NEG_INFINITY;
         }
         let (mut saved, mut held) = (0.0, vec![0.0_f64; self.sample.n_rows]);

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::levels::{Cells, into_gap, is_continuous, levels};
 use crate::error::Result;
 use crate::job::Job;
 use crate::random::{Rng, stream};
@@ -19,6 +20,8 @@ pub struct Column {
     pub spans: Vec<[f32; 2]>,
     /// A random point of each span, so that places are uniform whatever the ties. NaN for a gap.
     pub places: Vec<f32>,
+    /// The values on a scale without skew. NaN for a gap.
+    pub levels: Vec<f32>,
     pub slices: Vec<u8>,
     /// Quantile bins that keep ties together, or categories. A gap is in bin `n_bins()`.
     pub bins: Vec<u8>,
@@ -51,15 +54,19 @@ impl Column {
         };
         let slices = places.iter().map(slice).collect();
 
-        let groups = if categorical { common_categories(&ties) } else { quantile_bins(&ties, &order) };
+        let continuous = !categorical && is_continuous(&ties, order.len());
+        let levels = levels(&order, &ties, &places, continuous);
+        let groups = match categorical {
+            true => common_categories(&ties),
+            false => quantile_bins(&ties, &order, continuous.then_some(&levels[..])),
+        };
         let mut bins = vec![groups.len() as u8; n];
         for (bin, (_, cells)) in groups.iter().enumerate() {
             cells.iter().for_each(|&(_, row)| bins[row] = bin as u8);
         }
         let known: usize = groups.iter().map(|group| group.1.len()).sum();
-        let (keys, shares) =
-            groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
-        Self { categorical, values, spans, places, slices, bins, keys, shares }
+        let (keys, shares) = groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
+        Self { categorical, values, spans, places, levels, slices, bins, keys, shares }
     }
 
     pub fn n_bins(&self) -> usize {
@@ -79,9 +86,6 @@ impl Column {
     }
 }
 
-/// Sorted values with their rows.
-type Cells<'a> = &'a [(f64, usize)];
-
 fn common_categories<'a>(ties: &[Cells<'a>]) -> Vec<(f64, Cells<'a>)> {
     let mut groups: Vec<_> =
         ties.iter().filter(|tie| tie.len() >= RARE).map(|&tie| (tie[0].0, tie)).collect();
@@ -90,25 +94,33 @@ fn common_categories<'a>(ties: &[Cells<'a>]) -> Vec<(f64, Cells<'a>)> {
     groups
 }
 
-fn quantile_bins<'a>(ties: &[Cells], order: Cells<'a>) -> Vec<(f64, Cells<'a>)> {
+/// Bins of about equal counts. With `levels`, a cut near a gap moves into it.
+fn quantile_bins<'a>(ties: &[Cells], order: Cells<'a>, levels: Option<&[f32]>) -> Vec<(f64, Cells<'a>)> {
     let target = order.len() as f64 / (order.len() as f64 / 8.0).sqrt().clamp(4.0, 24.0).floor();
-    let (mut groups, mut key, mut start, mut end) = (Vec::new(), f64::NEG_INFINITY, 0, 0);
+    let (mut cuts, mut end) = (vec![0], 0);
     for tie in ties {
-        if end > start && (end - start) as f64 + tie.len() as f64 / 2.0 > target {
-            groups.push((key, &order[start..end]));
-            (key, start) = (order[end - 1].0.midpoint(tie[0].0).max(order[end - 1].0.next_up()), end);
+        let filled = end - cuts[cuts.len() - 1];
+        if filled > 0 && filled as f64 + tie.len() as f64 / 2.0 > target {
+            cuts.push(end);
         }
         end += tie.len();
     }
-    // A remainder of a few rows joins the last bin, unless that is one tied value.
-    match groups.last_mut() {
-        Some((_, last)) if ((end - start) as f64) < target / 2.0 && last[0].0 < last[last.len() - 1].0 => {
-            *last = &order[start - last.len()..];
+    if let Some(levels) = levels {
+        cuts.retain(|&cut| (end - cut) as f64 > target / 2.0);
+        let sorted: Vec<f32> = order.iter().map(|cell| levels[cell.1]).collect();
+        for cut in &mut cuts[1..] {
+            let value = order[into_gap(&sorted, *cut, (0.55 * target).ceil() as usize)].0;
+            *cut = order.partition_point(|cell| cell.0 < value);
         }
-        _ if end > start => groups.push((key, &order[start..])),
-        _ => {}
+        cuts.sort_unstable();
     }
-    groups
+    cuts.push(end);
+    cuts.dedup();
+    let key = |cut: usize| match cut {
+        0 => f64::NEG_INFINITY,
+        _ => order[cut - 1].0.midpoint(order[cut].0).max(order[cut - 1].0.next_up()),
+    };
+    cuts.windows(2).map(|ends| (key(ends[0]), &order[ends[0]..ends[1]])).collect()
 }
 
 pub struct Sample {
@@ -133,8 +145,8 @@ impl Sample {
         Ok(Self { n_rows, columns, naming: (n_columns as f64).ln() + 1.0 })
     }
 
-    /// The nats that one free frequency costs: half of BIC's, as most of a class's bins are empty.
+    /// The nats that one free parameter costs (Schwarz, 1978).
     pub fn parameter_cost(&self) -> f64 {
-        0.25 * (self.n_rows as f64).ln().max(4.0)
+        0.5 * (self.n_rows as f64).ln().max(4.0)
     }
 }

@@ -1,19 +1,18 @@
 //! One search of one sample: partitions and pockets, and which of them explains each column.
 
 use super::classes::Classes;
-use super::information::jaccard;
+use super::information::{jaccard, moments};
 use super::pairs::Pairs;
 use super::partitions::{self, MAX_COLUMNS, Partition};
 use super::pocket::Pocket;
 use super::pockets;
 use super::sample::{Column, Sample};
-use super::valleys::moments;
 use super::{Cluster, Kind, Scoring, View};
 use crate::error::Result;
 use crate::job::Job;
 
-/// A class is background in a column where it keeps this much of the ranks' variance.
-const SPREAD: f32 = 0.85;
+/// A small class is background in a column where it keeps this much of the ranks' variance.
+const SPREAD: f32 = 0.6;
 /// A partition with a larger share of background cells is better told as pockets.
 const HOLLOW: f64 = 0.2;
 /// How many columns have a typical value shown.
@@ -28,7 +27,9 @@ fn is_background(column: &Column, rows: &[u32]) -> bool {
         let moved: f64 = column.shares.iter().zip(counts).map(|(all, own)| (own / known - all).abs()).sum();
         return moved < 0.2;
     }
-    moments(rows.iter().map(|&row| column.places[row as usize])).1 > SPREAD / 12.0
+    // Even a class that has an interval to itself keeps the square of its share.
+    let least = (rows.len() as f32 / column.places.len() as f32).powi(2);
+    12.0 * moments(rows.iter().map(|&row| column.places[row as usize])).1 > least + SPREAD * (1.0 - least)
 }
 
 /// Whether the pockets tell what this partition tells, and it has background that they leave out.
@@ -47,9 +48,30 @@ fn yields_to(sample: &Sample, partition: &Partition, pockets: &[(&Pocket, f64)])
     rival > partition.nats * if is_hollow || !partition.gaps { 0.6 } else { 1.5 }
 }
 
+/// The columns to score by: the classes take turns to pick the one that tells most of them.
+fn telling_columns(sample: &Sample, classes: &Classes, columns: &[usize]) -> Vec<usize> {
+    let members = classes.rows();
+    let worth = |&j: &usize| {
+        let evidence = classes.evidence(&sample.columns[j]);
+        (j, members.iter().zip(evidence).map(|(rows, bits)| telling(&sample.columns[j], &bits, rows)).collect())
+    };
+    let mut left: Vec<(usize, Vec<f64>)> = columns.iter().map(worth).collect();
+    let pick = |turn: usize| {
+        let class = turn % classes.count;
+        let best = (0..left.len()).max_by(|&a, &b| left[a].1[class].total_cmp(&left[b].1[class]))?;
+        Some(left.remove(best).0)
+    };
+    (0..MAX_COLUMNS).map_while(pick).collect()
+}
+
+/// The bits that a column saves on these rows.
+fn telling(column: &Column, evidence: &[f64], rows: &[u32]) -> f64 {
+    rows.iter().filter_map(|&row| evidence.get(column.bins[row as usize] as usize)).sum()
+}
+
 fn partition_view(sample: &Sample, pairs: &Pairs, partition: Partition) -> View {
     let Partition { mut classes, columns, gaps, nats, .. } = partition;
-    let scored = &columns[..columns.len().min(MAX_COLUMNS)];
+    let scored = telling_columns(sample, &classes, &columns);
     let used: Vec<&Column> = scored.iter().map(|&j| &sample.columns[j]).collect();
     let evidence: Vec<_> = used.iter().map(|column| classes.evidence(column)).collect();
     let priors = classes.priors();
@@ -61,11 +83,8 @@ fn partition_view(sample: &Sample, pairs: &Pairs, partition: Partition) -> View 
         if own.len() < 2 || 2 * rows.len() > sample.n_rows || !gaps {
             own.clone_from(&columns);
         }
-        let telling = |slot: usize| -> f64 {
-            let bins = rows.iter().map(|&row| used[slot].bins[row as usize] as usize);
-            bins.filter_map(|bin| evidence[slot][class].get(bin)).sum()
-        };
-        let mut slots: Vec<(f64, usize)> = (0..used.len()).map(|slot| (telling(slot), slot)).collect();
+        let worth = |slot: usize| (telling(used[slot], &evidence[slot][class], &rows), slot);
+        let mut slots: Vec<(f64, usize)> = (0..used.len()).map(worth).collect();
         slots.sort_by(|a, b| b.0.total_cmp(&a.0));
         let typical =
             slots.iter().take(TELLING).map(|&(_, slot)| (scored[slot], used[slot].typical(&rows))).collect();

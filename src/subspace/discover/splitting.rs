@@ -1,13 +1,17 @@
 //! The partitions that one group of columns offers, found by splitting one class at a time.
 
 use super::classes::{Classes, MAX_CLASSES};
+use super::factors::factors;
+use super::information::standardize;
 use super::sample::{Column, Sample};
-use super::valleys::{moments, separated_groups};
+use super::valleys::{are_apart, separated_groups};
 use crate::error::Result;
 use crate::job::Job;
 
-/// Splitting goes beyond this many classes only while nearly all of them are apart.
+/// A partition has more classes than this only if nearly each is one class of the fit.
 const MANY: usize = 12;
+/// Splitting ends after so many splits in a row that found no further gap.
+const PATIENCE: usize = 4;
 /// How many classes are tried before splitting is given up.
 const ATTEMPTS: usize = 3;
 const LEAST_ROWS: usize = 5;
@@ -18,31 +22,28 @@ pub struct Offer {
     pub gaps: bool,
 }
 
-fn standardize(values: &mut [f32]) -> f32 {
-    let (mean, variance) = moments(values.iter().copied());
-    let scale = variance.max(1e-12).sqrt();
-    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { (*x - mean) / scale });
-    scale
-}
-
-/// How much dependence is left among some rows, and those on one side of its main axis.
+/// The variance along the main axis of some rows, and the rows on either side of its middle.
 ///
-/// This is power iteration on the correlations of ranks; a category takes its rows' mean score.
-fn halve(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
-    let ranks = |column: &&Column| {
-        let mut ranks: Vec<f32> =
-            rows.iter().map(|&row| column.spans[row as usize]).map(|s| s[0] + s[1]).collect();
-        standardize(&mut ranks);
-        ranks
+/// This is power iteration; a category takes its rows' mean score. With `alike`, every column
+/// weighs the same, and the axis is that of the correlations.
+fn halve(columns: &[&Column], rows: &[u32], alike: bool) -> (f32, [Vec<u32>; 2]) {
+    let centred = |column: &&Column| {
+        let scale = if alike { &column.places } else { &column.levels };
+        let mut values: Vec<f32> = rows.iter().map(|&row| scale[row as usize]).collect();
+        let deviation = standardize(&mut values);
+        if !alike {
+            values.iter_mut().for_each(|value| *value *= deviation);
+        }
+        values
     };
-    let ranks: Vec<Vec<f32>> = columns.iter().map(ranks).collect();
+    let values: Vec<Vec<f32>> = columns.iter().map(centred).collect();
     let (mut scores, mut eigenvalue) = (vec![0.0; rows.len()], 0.0);
-    for (index, ranks) in ranks.iter().enumerate() {
-        scores.iter_mut().zip(ranks).for_each(|(score, rank)| *score += rank / (index + 1) as f32);
+    for (index, values) in values.iter().enumerate() {
+        scores.iter_mut().zip(values).for_each(|(score, value)| *score += value / (index + 1) as f32);
     }
-    for _ in 0..8 {
+    for _ in 0..6 {
         let mut next = vec![0.0; rows.len()];
-        for (column, ranks) in columns.iter().zip(&ranks) {
+        for (column, values) in columns.iter().zip(&values) {
             if column.categorical {
                 let bins = || rows.iter().map(|&row| column.bins[row as usize] as usize);
                 let mut sums = vec![(0.0, 1.0); column.n_bins() + 1];
@@ -51,16 +52,22 @@ fn halve(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
                     .for_each(|(bin, score)| sums[bin] = (sums[bin].0 + score, sums[bin].1 + 1.0));
                 bins().zip(&mut next).for_each(|(bin, score)| *score += sums[bin].0 / sums[bin].1);
             } else {
-                let slope = dot(ranks, &scores) / rows.len() as f32;
-                next.iter_mut().zip(ranks).for_each(|(score, rank)| *score += slope * rank);
+                let slope = dot(values, &scores) / rows.len() as f32;
+                next.iter_mut().zip(values).for_each(|(score, value)| *score += slope * value);
             }
         }
         eigenvalue = standardize(&mut next);
         scores = next;
     }
-    let chance = (1.0 + (columns.len() as f32 / rows.len() as f32).sqrt()).powi(2);
-    let side = rows.iter().zip(scores).filter(|(_, score)| *score > 0.0).map(|(&row, _)| row);
-    (rows.len() as f32 * (eigenvalue - chance), side.collect())
+    let mut sides = [Vec::new(), Vec::new()];
+    rows.iter().zip(scores).for_each(|(&row, score)| sides[usize::from(score > 0.0)].push(row));
+    (eigenvalue, sides)
+}
+
+/// How far the greatest eigenvalue of some rows' correlations is above chance, and one half of them.
+pub fn dependence(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
+    let (eigenvalue, [side, _]) = halve(columns, rows, true);
+    (eigenvalue - (1.0 + (columns.len() as f32 / rows.len() as f32).sqrt()).powi(2), side)
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
@@ -71,36 +78,60 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
     sums.iter().sum()
 }
 
-/// The fit with one class more, if some split saves more than `saved` nats.
+fn is_discrete(columns: &[&Column]) -> bool {
+    2 * columns.iter().filter(|column| column.categorical || column.n_bins() <= 2).count() > columns.len()
+}
+
+/// The fit with one class more: by a split at a gap, or else one that saves more than `saved` nats.
 fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) -> Option<(Classes, f64)> {
-    let large = classes.rows().into_iter().filter(|rows| rows.len() >= 2 * LEAST_ROWS);
-    let mut halves: Vec<_> = large.map(|rows| halve(columns, &rows)).collect();
-    halves.sort_by(|a, b| b.0.total_cmp(&a.0));
-    halves.iter().take(ATTEMPTS).find_map(|(_, side)| {
+    let refit = |side: &[u32]| {
         let mut labels = classes.labels();
         side.iter().for_each(|&row| labels[row as usize] = classes.count as u8);
         let mut finer = Classes::from_labels(&labels, classes.count + 1);
         let nats = finer.fit(sample, columns);
-        (nats > saved && finer.rows().iter().all(|rows| rows.len() >= LEAST_ROWS)).then_some((finer, nats))
-    })
+        finer.rows().iter().all(|rows| rows.len() >= LEAST_ROWS).then_some((finer, nats))
+    };
+    let mut large = classes.rows();
+    large.retain(|rows| rows.len() >= 2 * LEAST_ROWS);
+    large.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+    // The first split must not depend on gaps: it is also how a gradient is halved.
+    if classes.count > 1 && !is_discrete(columns) {
+        let halves = large.iter().map(|rows| halve(columns, rows, false).1);
+        let mut at_gaps = halves.filter(|[a, b]| are_apart(columns, a, b)).take(ATTEMPTS);
+        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side)) {
+            return Some(finer);
+        }
+    }
+    let by_dependence = |rows: &Vec<u32>| {
+        let (excess, side) = dependence(columns, rows);
+        (rows.len() as f32 * excess, side)
+    };
+    let mut halves: Vec<_> = large.iter().map(by_dependence).collect();
+    halves.sort_by(|a, b| b.0.total_cmp(&a.0));
+    halves.iter().take(ATTEMPTS).find_map(|(_, side)| refit(side).filter(|finer| finer.1 > saved))
 }
 
-/// For each number of classes, the best partition that these columns give.
+/// For each number of classes, the best partition that these columns give; and its factors.
 pub fn offers(job: &Job, sample: &Sample, group: &[usize], max_classes: usize) -> Result<Vec<Offer>> {
     let columns: Vec<&Column> = group.iter().map(|&index| &sample.columns[index]).collect();
     // Categories and flags have no continuum to cut through.
-    let discrete = 2 * columns.iter().filter(|c| c.categorical || c.n_bins() <= 2).count() > columns.len();
+    let discrete = is_discrete(&columns);
     let (mut classes, mut saved) = (Classes::from_labels(&vec![0; sample.n_rows], 1), f64::NEG_INFINITY);
-    let mut best: Vec<(f64, Offer)> = Vec::new();
-    while let Some(finer) = split(sample, &columns, &classes, saved) {
+    let (mut best, mut most, mut fruitless) = (Vec::<(f64, Offer)>::new(), 1, 0);
+    while fruitless < PATIENCE && classes.count < if discrete { MANY } else { MAX_CLASSES } {
         job.check()?;
+        let Some(finer) = split(sample, &columns, &classes, saved) else { break };
         (classes, saved) = finer;
         let groups = match discrete {
             true => (0..classes.count).map(|class| vec![class]).collect(),
             false => separated_groups(&columns, classes.rows()),
         };
+        if groups.len() > MANY && groups.len() + 2 < classes.count {
+            break;
+        }
+        (most, fruitless) = if groups.len() > most { (groups.len(), 0) } else { (most, fruitless + 1) };
         let gaps = groups.len() > 1;
-        if (gaps || classes.count == 2) && groups.len() <= max_classes {
+        if gaps || classes.count == 2 {
             let classes = if gaps { classes.joined(&groups) } else { classes.clone() };
             let nats = columns.iter().map(|c| classes.saving(sample, c)).sum::<f64>() - classes.cost(sample);
             let rival = best.iter().position(|(_, o)| (o.classes.count, o.gaps) == (classes.count, gaps));
@@ -110,10 +141,10 @@ pub fn offers(job: &Job, sample: &Sample, group: &[usize], max_classes: usize) -
                 None => best.push((nats, Offer { classes, gaps })),
             }
         }
-        let apart = !discrete && groups.len() + 2 >= classes.count;
-        if classes.count >= if apart { MAX_CLASSES } else { MANY } {
-            break;
-        }
     }
-    Ok(best.into_iter().map(|(_, offer)| offer).collect())
+    let finest = best.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+    let parts = finest.map_or(Vec::new(), |(_, offer)| factors(&columns, &offer.classes));
+    let parts = parts.into_iter().map(|classes| Offer { classes, gaps: true });
+    let all = best.into_iter().map(|(_, offer)| offer).chain(parts);
+    Ok(all.filter(|offer| offer.classes.count <= max_classes).collect())
 }

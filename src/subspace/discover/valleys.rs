@@ -1,8 +1,9 @@
 //! Tells real gaps from cuts through a continuum.
 //!
 //! Where columns are correlated, more classes always save more bits. So two classes stay apart
-//! only if the rows thin out on the line between their mean ranks.
+//! only if the rows thin out on the line between their means, in ranks or in levels.
 
+use super::information::moments;
 use super::sample::Column;
 
 /// The valley's density must be below this share of the lower peak's, chance allowed for.
@@ -13,9 +14,9 @@ const STEPS: usize = 32;
 const ENOUGH: usize = 500;
 
 /// The places of both classes' rows in a column. Categories are first put in order from a to b.
-fn places(column: &Column, sides: &[Vec<u32>; 2]) -> [Vec<f32>; 2] {
+fn places(column: &Column, scale: &[f32], sides: &[Vec<u32>; 2]) -> [Vec<f32>; 2] {
     if !column.categorical {
-        return sides.each_ref().map(|rows| rows.iter().map(|&row| column.places[row as usize]).collect());
+        return sides.each_ref().map(|rows| rows.iter().map(|&row| scale[row as usize]).collect());
     }
     let mut counts = vec![[0.0_f32; 2]; column.n_bins() + 1];
     for (side, rows) in sides.iter().enumerate() {
@@ -37,21 +38,25 @@ fn places(column: &Column, sides: &[Vec<u32>; 2]) -> [Vec<f32>; 2] {
     sides.each_ref().map(|rows| rows.iter().map(place).collect())
 }
 
-/// The mean and the variance of the known values.
-pub fn moments(values: impl Iterator<Item = f32>) -> (f32, f32) {
-    let sums = values.filter(|x| !x.is_nan()).fold([0.0; 3], |[n, s, q], x| [n + 1.0, s + x, q + x * x]);
-    let mean = sums[1] / sums[0];
-    (mean, sums[2] / sums[0] - mean * mean)
-}
-
 /// The density in the deepest valley between two classes, as a share of that of the lower peak.
 fn depth(columns: &[&Column], a: &[u32], b: &[u32]) -> f64 {
     let stride = (a.len().min(b.len()) / ENOUGH).max(1);
     let sides = [a, b].map(|rows| rows.iter().copied().step_by(stride).collect::<Vec<_>>());
+    match depth_on(columns, |column| &column.levels, &sides) {
+        deep if deep <= DEEP => deep,
+        shallow => shallow.min(depth_on(columns, |column| &column.places, &sides)),
+    }
+}
+
+pub fn are_apart(columns: &[&Column], a: &[u32], b: &[u32]) -> bool {
+    depth(columns, a, b) <= DEEP
+}
+
+fn depth_on(columns: &[&Column], scale: fn(&Column) -> &[f32], sides: &[Vec<u32>; 2]) -> f64 {
     // Each column votes on a row's position, from 0 at a's mean to 1 at b's.
     let mut votes = vec![(0.0, 0.0); sides[0].len() + sides[1].len()];
     for column in columns {
-        let places = places(column, &sides);
+        let places = places(column, scale(column), sides);
         let [(from, spread_a), (to, spread_b)] = places.each_ref().map(|side| moments(side.iter().copied()));
         let slope = (to - from) / (spread_a + spread_b + 1e-4);
         for (vote, place) in votes.iter_mut().zip(places.iter().flatten()) {
