@@ -37,7 +37,8 @@ impl Bell {
             let (share, expected) = (f64::from(inside) / total, width as f64 / SLICES as f64);
             (if share > expected { total * divergence(share, expected) } else { 0.0 }, width, inside)
         };
-        let (nats, width, inside) = [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (nats, width, inside) =
+            [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         if nats < cost || inside < LEAST_ROWS as u32 / 2 {
             return None;
         }
@@ -57,7 +58,8 @@ impl Bell {
             bell.share = sums[0] / (total + 1.0);
         }
         bell.take_in_tails(counts);
-        bell.nats = counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
+        bell.nats =
+            counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
         (bell.nats > cost && bell.deviation < WIDEST).then_some(bell)
     }
 
@@ -122,13 +124,22 @@ pub fn fit_bells(sample: &Sample, columns: &[usize], rows: &[u32], cost: f64) ->
 }
 
 /// The part of a pocket's rows that also agrees in a loose column, and perhaps in others with it.
-pub fn narrow(sample: &Sample, columns: &[usize], rows: &[u32], firm: &[usize], loose: &Bell) -> (Vec<u32>, Vec<Bell>) {
-    let mut part: Vec<u32> = rows.iter().copied().filter(|&row| loose.distance(sample, row as usize) < 2.5).collect();
+pub fn narrow(
+    sample: &Sample,
+    columns: &[usize],
+    rows: &[u32],
+    firm: &[usize],
+    loose: &Bell,
+) -> (Vec<u32>, Vec<Bell>) {
+    let mut part: Vec<u32> =
+        rows.iter().copied().filter(|&row| loose.distance(sample, row as usize) < 2.5).collect();
     let fit = |part: &[u32]| fit_bells(sample, columns, part, bell_cost(sample, part.len()));
     for _ in 0..2 {
         let further = fit(&part).into_iter().filter(|bell| bell.share > 0.7 && !firm.contains(&bell.column));
-        let tables: Vec<_> = further.map(|bell| (&sample.columns[bell.column].slices, bell.evidence())).collect();
-        let score = |row: u32| tables.iter().map(|(slices, table)| table[slices[row as usize] as usize]).sum::<f32>();
+        let tables: Vec<_> =
+            further.map(|bell| (&sample.columns[bell.column].slices, bell.evidence())).collect();
+        let score =
+            |row: u32| tables.iter().map(|(slices, table)| table[slices[row as usize] as usize]).sum::<f32>();
         part = rows.iter().copied().filter(|&row| score(row) > 0.0).collect();
     }
     let bells = fit(&part);

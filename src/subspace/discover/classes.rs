@@ -1,6 +1,6 @@
 //! Latent classes: given its class, a row's bins are independent (Lazarsfeld, 1950).
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, TAU};
 
 use super::information::{chance_nats, label_nats, rows_by_label, shared_nats, x_ln_x};
 use super::sample::{Column, Sample};
@@ -92,14 +92,17 @@ impl Classes {
 
     /// Per class and bin: log₂ of how much likelier the bin is in the class than in all rows.
     pub fn evidence(&self, column: &Column) -> Vec<Vec<f64>> {
-        let (counts, imagined) = (self.counts(column), SMOOTHING * column.n_bins() as f64);
+        let counts = self.counts(column);
         let of_class = |class: usize| {
-            let own = || counts.iter().skip(class).step_by(lanes(self.count)).map(|&count| f64::from(count));
-            let total = own().sum::<f64>() + imagined;
-            own()
-                .zip(&column.shares)
-                .map(|(count, share)| ((count / share + imagined) / total).log2())
-                .collect()
+            let own = counts.iter().skip(class).step_by(lanes(self.count)).map(|&count| f64::from(count));
+            let own: Vec<f64> = own.collect();
+            let size: f64 = own.iter().sum();
+            let (own, imagined) = match column.positions.as_slice() {
+                [] => (own, SMOOTHING * column.n_bins() as f64),
+                positions => (smoothed(&own, positions), SMOOTHING),
+            };
+            let bits = |(count, share): (&f64, &f64)| ((count / share + imagined) / (size + imagined)).log2();
+            own.iter().zip(&column.shares).map(bits).collect()
         };
         (0..self.count).map(of_class).collect()
     }
@@ -127,10 +130,10 @@ impl Classes {
         in_lanes!(self.count, expect(columns, &start, &tables, &mut self.chances))
     }
 
-    /// Runs EM until it settles. Returns the nats saved, net of the tables' cost.
-    pub fn fit(&mut self, sample: &Sample, columns: &[&Column]) -> f64 {
+    /// Runs EM until it settles, within `steps`. Returns the nats saved, net of the tables' cost.
+    pub fn fit(&mut self, sample: &Sample, columns: &[&Column], steps: usize) -> f64 {
         let mut saved = f64::NEG_INFINITY;
-        for _ in 0..25 {
+        for _ in 0..steps {
             let before = std::mem::replace(&mut saved, self.step(columns));
             if saved - before < 5e-4 * sample.n_rows as f64 {
                 break;
@@ -140,10 +143,22 @@ impl Classes {
     }
 }
 
+/// The counts at these positions under a normal kernel, as wide as Silverman's rule says.
+fn smoothed(counts: &[f64], positions: &[f64]) -> Vec<f64> {
+    let total =
+        |term: &dyn Fn(f64) -> f64| counts.iter().zip(positions).map(|(n, &x)| n * term(x)).sum::<f64>();
+    let size = total(&|_| 1.0).max(1e-9);
+    let mean = total(&|x| x) / size;
+    let width = (1.06 * (total(&|x| (x - mean).powi(2)) / size).sqrt() * size.max(1.0).powf(-0.2)).max(0.6);
+    let around = |&at: &f64| total(&|x| (-0.5 * ((x - at) / width).powi(2)).exp()) / (width * TAU.sqrt());
+    positions.iter().map(around).collect()
+}
+
 /// What a column's bins in `count` classes cost: what chance would save, and a parameter per class.
 pub fn table_cost(sample: &Sample, column: &Column, count: usize) -> f64 {
     let more = count.saturating_sub(1);
-    chance_nats(more * column.n_bins().saturating_sub(1), sample.naming) + more as f64 * sample.parameter_cost()
+    chance_nats(more * column.n_bins().saturating_sub(1), sample.naming)
+        + more as f64 * sample.parameter_cost()
 }
 
 #[inline(always)]

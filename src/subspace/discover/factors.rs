@@ -35,7 +35,8 @@ pub fn factors(columns: &[&Column], classes: &Classes) -> Vec<Classes> {
             let of = |a: usize| {
                 let to = |b: usize| squares[grid[a] * count + grid[b]];
                 let line: f32 = (a - a % width..a).map(to).sum();
-                line / width as f32 + (a % width..a).step_by(width).map(to).sum::<f32>() / (count / width) as f32
+                line / width as f32
+                    + (a % width..a).step_by(width).map(to).sum::<f32>() / (count / width) as f32
             };
             (0..count).map(of).sum()
         };

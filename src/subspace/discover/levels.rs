@@ -51,13 +51,18 @@ pub fn levels(order: Cells, ties: &[Cells], places: &[f32], continuous: bool) ->
         ties[0].iter().for_each(|&(_, row)| levels[row] = 0.0);
     }
     standardize(&mut levels);
-    levels.iter().zip(places).map(|(level, place)| if place.is_nan() { *place } else { level.clamp(-5.0, 5.0) }).collect()
+    levels
+        .iter()
+        .zip(places)
+        .map(|(level, place)| if place.is_nan() { *place } else { level.clamp(-5.0, 5.0) })
+        .collect()
 }
 
 /// Moves a cut by up to `reach` ranks into a gap of the sorted levels, if one is there.
 pub fn into_gap(sorted: &[f32], cut: usize, reach: usize) -> usize {
     let depth = (reach / 4).clamp(1, 12);
-    let (first, last) = (cut.saturating_sub(reach).max(2 * depth), (cut + reach).min(sorted.len() - 2 * depth));
+    let (first, last) =
+        (cut.saturating_sub(reach).max(2 * depth), (cut + reach).min(sorted.len() - 2 * depth));
     let room = |at: usize| (0..depth).map(|step| sorted[at + step] - sorted[at - 1 - step]).sum::<f32>();
     let mut rooms: Vec<(f32, usize)> = (first..last).map(|at| (room(at), at)).collect();
     rooms.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -22,6 +22,8 @@ const GAP: f64 = 0.02;
 /// Two views get this share of what they save in a column beyond the better one. If they got all,
 /// a view would tie with any two factors of it.
 const JOINT: f64 = 0.9;
+/// Views are tried as one if each saves this many nats per row in a column of the other.
+const LINKED: f64 = 0.005;
 
 struct Candidate {
     offer: Offer,
@@ -229,10 +231,19 @@ pub fn find(
         found.iter().flat_map(|one| &one.columns).for_each(|&column| taken[column] = true);
         let mut groups = seed_groups(pairs, taken);
         groups.extend(found.iter().filter(|one| !one.given).map(|one| one.columns.clone()));
+        // Views that tell about each other may be the classes of one, each with columns of its own.
+        let parts = || found.iter().filter(|one| one.gaps && !one.given);
+        for one in parts() {
+            let tells =
+                |&j: &usize| one.classes.saving(sample, &sample.columns[j]) > LINKED * sample.n_rows as f64;
+            let linked = parts().filter(|other| other.columns.first().is_some_and(tells));
+            groups.push(linked.flat_map(|other| other.columns.clone()).collect());
+        }
         groups.retain_mut(|group| {
             // The strongest columns of a large group often all tell the same, so it is thinned evenly.
             *group = group.iter().copied().step_by(group.len().div_ceil(MAX_COLUMNS).max(1)).collect();
             group.sort_unstable();
+            group.dedup();
             group.len() > 1 && tried.insert(group.clone())
         });
         if groups.is_empty() {

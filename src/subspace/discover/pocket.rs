@@ -3,7 +3,7 @@
 use super::bells::{Bell, LEAST_ROWS, bell_cost};
 use super::information::{divergence, moments};
 use super::sample::{Column, Sample};
-use super::splitting::dependence;
+use super::splitting::{SLANTED, dependence};
 
 /// A side reaches at most this many deviations from its bell's mean.
 const REACH: f64 = 4.5;
@@ -11,8 +11,8 @@ const REACH: f64 = 4.5;
 const MARGIN: f64 = 0.15;
 /// More rows than this around a pocket, per member and beyond chance, make it part of a continuum.
 const CROWDED: f64 = 0.25;
-/// Members lie along a gradient if its variance is this much above chance; that of one column is 1.
-const SLANTED: f32 = 0.2;
+/// A gap keeps a row out of a box, so a side must be known for this share of the members.
+const KNOWN: f64 = 0.9;
 
 pub struct Side {
     pub column: usize,
@@ -86,7 +86,12 @@ fn stands_alone(sample: &Sample, bells: &[Bell], members: &[u32]) -> bool {
 impl Pocket {
     /// The box around the firm ones of these bells, if it is a pocket that stands alone.
     pub fn cut(sample: &Sample, bells: &[Bell], members: &[u32]) -> Option<Self> {
-        let bells: Vec<Bell> = bells.iter().copied().filter(Bell::is_firm).collect();
+        let is_known = |bell: &Bell| {
+            let known =
+                members.iter().filter(|&&row| !sample.columns[bell.column].values[row as usize].is_nan());
+            known.count() as f64 > KNOWN * members.len() as f64
+        };
+        let bells: Vec<Bell> = bells.iter().copied().filter(Bell::is_firm).filter(is_known).collect();
         if bells.len() < 2 || members.len() < LEAST_ROWS || !stands_alone(sample, &bells, members) {
             return None;
         }

@@ -144,7 +144,8 @@ impl Cover<'_> {
             let theirs = &self.pool[other];
             own.shared_columns(theirs) == own.sides.len() && theirs.sides.len() > own.sides.len()
         };
-        let mut told: Vec<u32> = touching.iter().filter(inner).flat_map(|&o| self.pool[o].rows.clone()).collect();
+        let mut told: Vec<u32> =
+            touching.iter().filter(inner).flat_map(|&o| self.pool[o].rows.clone()).collect();
         told.sort_unstable();
         let is_union = 10 * shared_rows(&own.rows, &told) > 9 * own.rows.len();
         let is_taken = 2 * own.columns().filter(|&column| self.taken[column]).count() >= own.sides.len();

@@ -12,9 +12,13 @@ pub const SLICES: usize = 64;
 /// A category with fewer rows says too little, and counts as a gap.
 const RARE: usize = 3;
 const MAX_CATEGORIES: usize = 100;
+/// The width of a narrow bin, in standard deviations of the levels.
+const NARROW: f32 = 0.1;
 
+#[derive(Clone)]
 pub struct Column {
     pub categorical: bool,
+    continuous: bool,
     pub values: Vec<f64>,
     /// The ranks, as shares, that each row's value covers together with its ties.
     pub spans: Vec<[f32; 2]>,
@@ -29,14 +33,14 @@ pub struct Column {
     pub keys: Vec<f64>,
     /// Per bin: its share of the known values.
     pub shares: Vec<f64>,
+    /// Only for narrow bins, over which counts are smoothed: where each lies, in bin widths.
+    pub positions: Vec<f64>,
 }
 
 impl Column {
     fn new(values: Vec<f64>, categorical: bool, rng: &mut Rng) -> Self {
         let n = values.len();
-        let mut order: Vec<(f64, usize)> =
-            values.iter().copied().zip(0..).filter(|x| !x.0.is_nan()).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let order = in_order(&values);
         let ties: Vec<&[(f64, usize)]> = order.chunk_by(|a, b| a.0 == b.0).collect();
         let (mut spans, mut places) = (vec![[f32::NAN; 2]; n], vec![f32::NAN; n]);
         let mut below = 0;
@@ -60,13 +64,38 @@ impl Column {
             true => common_categories(&ties),
             false => quantile_bins(&ties, &order, continuous.then_some(&levels[..])),
         };
-        let mut bins = vec![groups.len() as u8; n];
-        for (bin, (_, cells)) in groups.iter().enumerate() {
-            cells.iter().for_each(|&(_, row)| bins[row] = bin as u8);
+        let (bins, keys, shares) = binned(&groups, n);
+        Self {
+            categorical,
+            continuous,
+            values,
+            spans,
+            places,
+            levels,
+            slices,
+            bins,
+            keys,
+            shares,
+            positions: Vec::new(),
         }
-        let known: usize = groups.iter().map(|group| group.1.len()).sum();
-        let (keys, shares) = groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
-        Self { categorical, values, spans, places, levels, slices, bins, keys, shares }
+    }
+
+    /// The column in narrow bins of equal width, if it is continuous. They place borders finely.
+    pub fn narrowed(&self) -> Self {
+        if !self.continuous {
+            return self.clone();
+        }
+        let order = in_order(&self.values);
+        let position = |at: usize| f64::from((self.levels[order[at].1] / NARROW).floor());
+        let mut cuts = vec![0];
+        for at in 1..order.len() {
+            if order[at].0 > order[at - 1].0 && position(at) > position(cuts[cuts.len() - 1]) {
+                cuts.push(at);
+            }
+        }
+        let positions = cuts.iter().map(|&cut| position(cut)).collect();
+        let (bins, keys, shares) = binned(&cut_at(&order, cuts), self.values.len());
+        Self { bins, keys, shares, positions, ..self.clone() }
     }
 
     pub fn n_bins(&self) -> usize {
@@ -84,6 +113,25 @@ impl Column {
         };
         found.unwrap_or(f64::NAN)
     }
+}
+
+/// The known values, ascending, with their rows.
+fn in_order(values: &[f64]) -> Vec<(f64, usize)> {
+    let mut order: Vec<(f64, usize)> =
+        values.iter().copied().zip(0..).filter(|cell| !cell.0.is_nan()).collect();
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    order
+}
+
+/// Each row's bin, and each bin's key and share.
+fn binned(groups: &[(f64, Cells)], n_rows: usize) -> (Vec<u8>, Vec<f64>, Vec<f64>) {
+    let mut bins = vec![groups.len() as u8; n_rows];
+    for (bin, (_, cells)) in groups.iter().enumerate() {
+        cells.iter().for_each(|&(_, row)| bins[row] = bin as u8);
+    }
+    let known: usize = groups.iter().map(|group| group.1.len()).sum();
+    let (keys, shares) = groups.iter().map(|(key, cells)| (*key, cells.len() as f64 / known as f64)).unzip();
+    (bins, keys, shares)
 }
 
 fn common_categories<'a>(ties: &[Cells<'a>]) -> Vec<(f64, Cells<'a>)> {
@@ -114,7 +162,12 @@ fn quantile_bins<'a>(ties: &[Cells], order: Cells<'a>, levels: Option<&[f32]>) -
         }
         cuts.sort_unstable();
     }
-    cuts.push(end);
+    cut_at(order, cuts)
+}
+
+/// The bins that start at these ascending ranks. Each key lies halfway to the value before.
+fn cut_at<'a>(order: Cells<'a>, mut cuts: Vec<usize>) -> Vec<(f64, Cells<'a>)> {
+    cuts.push(order.len());
     cuts.dedup();
     let key = |cut: usize| match cut {
         0 => f64::NEG_INFINITY,

@@ -15,6 +15,8 @@ use crate::job::Job;
 const SPREAD: f32 = 0.6;
 /// A partition with a larger share of background cells is better told as pockets.
 const HOLLOW: f64 = 0.2;
+/// With no more columns than this, each must place the borders between classes finely.
+const FEW: usize = 8;
 /// How many columns have a typical value shown.
 const TELLING: usize = 4;
 
@@ -53,7 +55,14 @@ fn telling_columns(sample: &Sample, classes: &Classes, columns: &[usize]) -> Vec
     let members = classes.rows();
     let worth = |&j: &usize| {
         let evidence = classes.evidence(&sample.columns[j]);
-        (j, members.iter().zip(evidence).map(|(rows, bits)| telling(&sample.columns[j], &bits, rows)).collect())
+        (
+            j,
+            members
+                .iter()
+                .zip(evidence)
+                .map(|(rows, bits)| telling(&sample.columns[j], &bits, rows))
+                .collect(),
+        )
     };
     let mut left: Vec<(usize, Vec<f64>)> = columns.iter().map(worth).collect();
     let pick = |turn: usize| {
@@ -72,7 +81,13 @@ fn telling(column: &Column, evidence: &[f64], rows: &[u32]) -> f64 {
 fn partition_view(sample: &Sample, pairs: &Pairs, partition: Partition) -> View {
     let Partition { mut classes, columns, gaps, nats, .. } = partition;
     let scored = telling_columns(sample, &classes, &columns);
-    let used: Vec<&Column> = scored.iter().map(|&j| &sample.columns[j]).collect();
+    let narrow = gaps && scored.len() <= FEW;
+    let prepared = |column: &Column| if narrow { column.narrowed() } else { column.clone() };
+    let prepared: Vec<Column> = scored.iter().map(|&j| prepared(&sample.columns[j])).collect();
+    let used: Vec<&Column> = prepared.iter().collect();
+    if narrow {
+        classes.fit(sample, &used, 5);
+    }
     let evidence: Vec<_> = used.iter().map(|column| classes.evidence(column)).collect();
     let priors = classes.priors();
     classes.step(&used);
@@ -130,7 +145,7 @@ pub fn search(job: &Job, sample: &Sample, given: &[Classes], max_clusters: usize
     let known: Vec<Vec<u32>> = given.iter().flat_map(Classes::rows).collect();
     chosen.retain(|entry| known.iter().all(|rows| jaccard(rows, &pool[entry.0].rows) < 0.4));
 
-    let new = partitions.into_iter().filter(|partition| !partition.given);
+    let new = partitions.into_iter().filter(|partition| !partition.given && !partition.columns.is_empty());
     let mut views: Vec<View> = new.map(|partition| partition_view(sample, &pairs, partition)).collect();
     views.retain(|view| view.clusters.len() > 1);
     for mut entries in pockets::into_views(&pool, chosen) {

@@ -8,8 +8,10 @@ use super::valleys::{are_apart, separated_groups};
 use crate::error::Result;
 use crate::job::Job;
 
-/// A partition has more classes than this only if nearly each is one class of the fit.
+/// A partition has more classes than this only if they leave no dependence among its columns.
 const MANY: usize = 12;
+/// Rows lie along a gradient if its variance is this much above chance; that of one column is 1.
+pub const SLANTED: f32 = 0.2;
 /// Splitting ends after so many splits in a row that found no further gap.
 const PATIENCE: usize = 4;
 /// How many classes are tried before splitting is given up.
@@ -84,11 +86,11 @@ fn is_discrete(columns: &[&Column]) -> bool {
 
 /// The fit with one class more: by a split at a gap, or else one that saves more than `saved` nats.
 fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) -> Option<(Classes, f64)> {
-    let refit = |side: &[u32]| {
+    let refit = |side: &[u32], steps: usize| {
         let mut labels = classes.labels();
         side.iter().for_each(|&row| labels[row as usize] = classes.count as u8);
         let mut finer = Classes::from_labels(&labels, classes.count + 1);
-        let nats = finer.fit(sample, columns);
+        let nats = finer.fit(sample, columns, steps);
         finer.rows().iter().all(|rows| rows.len() >= LEAST_ROWS).then_some((finer, nats))
     };
     let mut large = classes.rows();
@@ -98,7 +100,8 @@ fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) ->
     if classes.count > 1 && !is_discrete(columns) {
         let halves = large.iter().map(|rows| halve(columns, rows, false).1);
         let mut at_gaps = halves.filter(|[a, b]| are_apart(columns, a, b)).take(ATTEMPTS);
-        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side)) {
+        // EM sees no gap that lies in one column alone, and would blur it.
+        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side, 1)) {
             return Some(finer);
         }
     }
@@ -108,7 +111,7 @@ fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) ->
     };
     let mut halves: Vec<_> = large.iter().map(by_dependence).collect();
     halves.sort_by(|a, b| b.0.total_cmp(&a.0));
-    halves.iter().take(ATTEMPTS).find_map(|(_, side)| refit(side).filter(|finer| finer.1 > saved))
+    halves.iter().take(ATTEMPTS).find_map(|(_, side)| refit(side, 25).filter(|finer| finer.1 > saved))
 }
 
 /// For each number of classes, the best partition that these columns give; and its factors.
@@ -142,9 +145,15 @@ pub fn offers(job: &Job, sample: &Sample, group: &[usize], max_classes: usize) -
             }
         }
     }
+    let is_plain = |classes: &Classes| {
+        let left = classes.rows().into_iter().map(|rows| rows.len() as f32 * dependence(&columns, &rows).0);
+        left.sum::<f32>() < SLANTED * sample.n_rows as f32
+    };
     let finest = best.iter().max_by(|a, b| a.0.total_cmp(&b.0));
     let parts = finest.map_or(Vec::new(), |(_, offer)| factors(&columns, &offer.classes));
     let parts = parts.into_iter().map(|classes| Offer { classes, gaps: true });
     let all = best.into_iter().map(|(_, offer)| offer).chain(parts);
-    Ok(all.filter(|offer| offer.classes.count <= max_classes).collect())
+    let fits =
+        |classes: &Classes| classes.count <= max_classes && (classes.count <= MANY || is_plain(classes));
+    Ok(all.filter(|offer| fits(&offer.classes)).collect())
 }
