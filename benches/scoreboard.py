@@ -120,7 +120,9 @@ def labelings(rng: np.random.Generator) -> Iterator[Figure]:
         found = found_in(table.drop(columns=labels.columns))
         for column in labels:
             score = best(normalized_mutual_info_score, labels[column], found)
-            yield Figure(f"{name} {shape(found)}, {column}: NMI", score, 0.95 if name == "stickfigures" else None)
+            yield Figure(
+                f"{name} {shape(found)}, {column}: NMI", score, 0.95 if name == "stickfigures" else None
+            )
 
 
 def real(rng: np.random.Generator) -> Iterator[Figure]:
@@ -134,7 +136,9 @@ def real(rng: np.random.Generator) -> Iterator[Figure]:
 
     expected: dict[str, Callable[[Any], dict[str, Any]]] = {
         "AirQualityUCI": air,
-        "CC GENERAL": lambda t: {"purchase style": 2 * (t.ONEOFF_PURCHASES > 0) + (t.INSTALLMENTS_PURCHASES > 0)},
+        "CC GENERAL": lambda t: {
+            "purchase style": 2 * (t.ONEOFF_PURCHASES > 0) + (t.INSTALLMENTS_PURCHASES > 0)
+        },
         "marketing_campaign": lambda t: {"spending": halves(np.log1p(t.filter(like="Mnt")))},
         "Wholesale customers data": lambda t: {"retail against catering": t.Channel},
         "Data_Cortex_Nuclear": lambda t: {"Behavior": t.Behavior},
@@ -149,7 +153,9 @@ def real(rng: np.random.Generator) -> Iterator[Figure]:
             yield Figure(f"{name}, {group}: purity", best(purity, truth, found))
     mice = mc.read_table(shared("real/Data_Cortex_Nuclear.csv")).to_pandas()
     found = found_in(mice.filter(regex="_N$"))
-    yield Figure(f"mice proteins alone {shape(found)}, Behavior: purity", best(purity, mice.Behavior, found), 0.9)
+    yield Figure(
+        f"mice proteins alone {shape(found)}, Behavior: purity", best(purity, mice.Behavior, found), 0.9
+    )
 
 
 PARTS = {part.__name__: part for part in (benchmark, pockets, views, nothing, labelings, real)}

@@ -117,16 +117,27 @@ impl Pool<'_> {
         matches!(self.relation(a, b), Relation::Redundant)
     }
 
+    /// What the candidates save together; minus infinity unless each pays its way in columns of its own.
     fn value(&self, chosen: &[usize]) -> f64 {
-        let (mut best, mut cost) = (vec![0.0_f64; self.sample.columns.len()], 0.0);
-        for (position, &index) in chosen.iter().enumerate() {
-            let candidate = &self.candidates[index];
-            best.iter_mut().zip(&candidate.savings).for_each(|(best, &nats)| *best = best.max(nats));
-            let Offer { classes, gaps } = &candidate.offer;
+        let members: Vec<&Candidate> = chosen.iter().map(|&index| &self.candidates[index]).collect();
+        let mut best = vec![0.0_f64; self.sample.columns.len()];
+        for member in &members {
+            best.iter_mut().zip(&member.savings).for_each(|(best, &nats)| *best = best.max(nats));
+        }
+        let pays = |member: &&Candidate| {
+            let own = member.savings.iter().zip(&best).filter(|(own, best)| own >= best);
+            own.map(|(own, _)| own).sum::<f64>() > member.cost
+        };
+        if !members[self.n_given..].iter().all(pays) {
+            return f64::NEG_INFINITY;
+        }
+        let mut cost = 0.0;
+        for (position, member) in members.iter().enumerate() {
+            let Offer { classes, gaps } = &member.offer;
             let handicap = FAINT - if *gaps { GAP * (classes.count - 1) as f64 } else { 0.0 };
-            cost += candidate.cost + handicap * self.sample.n_rows as f64;
+            cost += member.cost + handicap * self.sample.n_rows as f64;
             for &other in &chosen[..position] {
-                if let Relation::Distinct(joint) = self.relation(index, other) {
+                if let Relation::Distinct(joint) = self.relation(chosen[position], other) {
                     joint.iter().for_each(|&(column, nats)| best[column] = best[column].max(nats));
                 }
             }
@@ -189,7 +200,7 @@ impl Pool<'_> {
                 nats,
             }
         };
-        chosen.iter().map(partition).filter(|one| one.given || one.nats > 0.0).collect()
+        chosen.iter().map(partition).collect()
     }
 }
 

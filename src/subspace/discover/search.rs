@@ -145,7 +145,7 @@ pub fn search(job: &Job, sample: &Sample, given: &[Classes], max_clusters: usize
     let known: Vec<Vec<u32>> = given.iter().flat_map(Classes::rows).collect();
     chosen.retain(|entry| known.iter().all(|rows| jaccard(rows, &pool[entry.0].rows) < 0.4));
 
-    let new = partitions.into_iter().filter(|partition| !partition.given && !partition.columns.is_empty());
+    let new = partitions.into_iter().filter(|partition| !partition.given);
     let mut views: Vec<View> = new.map(|partition| partition_view(sample, &pairs, partition)).collect();
     views.retain(|view| view.clusters.len() > 1);
     for mut entries in pockets::into_views(&pool, chosen) {
