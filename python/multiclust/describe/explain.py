@@ -129,7 +129,7 @@ class _Margins:
 def _tolerant(model: Model, view: View) -> Model:
     """The view's model, in which a hidden column simply adds nothing to a score or to a linear map."""
     schema, zeroed = Schema([column._with(required=False) for column in model.inputs]), dict[str, str]()
-    schema.sources.update(model._sources)
+    schema.sources.update((field.name, model.sources(field.name)) for field in model.derived)
     for field in model.derived:
         if isinstance(node := field.expression, Linear):
             zeroed.update(

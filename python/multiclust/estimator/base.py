@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, Any, ClassVar, Self, cast, dataclass_transform
 
@@ -14,7 +14,7 @@ from multiclust import _core
 from multiclust._frame import Frame, as_frame, check_distinct
 from multiclust._messages import listing
 from multiclust._runtime import running
-from multiclust._types import Indices, Labels, TableLike
+from multiclust._types import Labels, TableLike
 from multiclust.assignment import Assignment
 from multiclust.describe.rules import with_rules
 from multiclust.estimator.blas import serial_blas
@@ -143,21 +143,16 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
             features.notes.extend([*_left_out(roles), *notes])
             if self._takes_given and y is not None:
                 features = replace(features, given=_as_given(y, frame))
-            self._adopt(self._fit_known_rows(features, roles), features, frame)
+            self._adopt(self._fit_known_rows(features), features, frame)
         for note in self.notes_:
             logger.info(note)
         return self
 
-    def _fit_known_rows(self, features: Features, roles: Sequence[Role]) -> Found:
+    def _fit_known_rows(self, features: Features) -> Found:
         if not features.n_features:
             features.notes.append("No column is left to cluster on.")
             return Found.nothing(features.n_rows)
-        if self._gaps == "keep" or not all(role.has_gaps for role in roles if not role.left_out):
-            return self._fit(features)
-        # Only a row with nothing known still has gaps here, and it is in no cluster.
-        kept: Indices = np.flatnonzero(~np.isnan(features.table.select([0]).gather()))
-        found = self._fit(features if len(kept) == features.n_rows else features.take(kept))
-        return replace(found, rows=found.rows.renumber(kept, features.n_rows))
+        return self._fit(features) if self._gaps == "keep" else without_blank_rows(features, self._fit)
 
     def _adopt(self, found: Found, features: Features, frame: Frame) -> None:
         """Set the fitted attributes."""
@@ -201,6 +196,16 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def without_blank_rows(features: Features, fit: Callable[[Features], Found]) -> Found:
+    """Fit filled features. Only a row with nothing known still has gaps, and it is in no cluster."""
+    first = features.select([0])
+    if first.summary[0][0] == features.n_rows:
+        return fit(features)
+    kept = np.flatnonzero(~np.isnan(first.matrix()))
+    found = fit(features.take(kept))
+    return replace(found, rows=found.rows.renumber(kept, features.n_rows))
 
 
 def _check_shape(frame: Frame) -> None:

@@ -61,6 +61,10 @@ class Features:
         """Per feature: the count of known values, the least, the greatest, and whether all are whole."""
         return self.table.summarize()
 
+    def remember_summary(self, summary: list[tuple[int, float, float, bool]]) -> None:
+        """Spare `summary` its pass over the rows."""
+        self.__dict__["summary"] = summary
+
     def matrix(self, rows: ArrayLike | None = None) -> Floats:
         """A C-ordered copy of some rows; by default all."""
         return self.table.gather(None if rows is None else np.asarray(rows, np.uint32))
@@ -84,9 +88,11 @@ class Features:
     def select(self, positions: Sequence[int]) -> "Features":
         """Some of the features, without a copy."""
         categories = tuple(self.categories[position] for position in positions)
-        return replace(
-            self, names=tuple(self.dims(positions)), table=self.table.select(positions), categories=categories
-        )
+        names, table = tuple(self.dims(positions)), self.table.select(positions)
+        chosen = replace(self, names=names, table=table, categories=categories)
+        if "summary" in self.__dict__:
+            chosen.remember_summary([self.summary[position] for position in positions])
+        return chosen
 
     def take(self, rows: ArrayLike) -> "Features":
         """A copy of some distinct rows."""
@@ -121,7 +127,7 @@ class Features:
         pipeline = Pipeline(
             [Input(name) for name in self.names], self.schema.needed(names, self.names), names
         )
-        table = _core.Table(pipeline.evaluate(self._columns_for(pipeline), names))
+        table = pipeline.lend(self._columns_for(pipeline), names)
         return replace(self, names=tuple(names), table=table, categories=(None,) * len(names))
 
     def score(self, views: Sequence[View], measure: Measure, fields: Iterable[Field] = ()) -> _core.RowSets:

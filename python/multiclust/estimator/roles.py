@@ -34,6 +34,8 @@ class Role:
     low: float = math.nan
     high: float = math.nan
     has_gaps: bool = False
+    #: Whether all its values are whole numbers.
+    whole: bool = False
 
 
 def assign_roles(
@@ -163,7 +165,7 @@ class _Judge:
             if kind == "category":
                 return self.as_categories(j, rules.missing)
             left_out = "id" if kind == "id" else None
-        return Role(rules, left_out, None, low, high, known < column.n_rows)
+        return Role(rules, left_out, None, low, high, known < column.n_rows, whole)
 
 
 def _holds_integers(frame: Frame, j: int) -> bool:

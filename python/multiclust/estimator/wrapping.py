@@ -1,7 +1,6 @@
 """Runs a ``clusterer=`` inside another method, and joins results into one with several views."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import Any
@@ -12,10 +11,10 @@ from sklearn.base import clone
 from multiclust import _core
 from multiclust.centers import KMeans, center_view, nearest, surrogate
 from multiclust.centers._views import in_scoring_order
-from multiclust.estimator.base import Estimator, Found
+from multiclust.estimator.base import Estimator, Found, without_blank_rows
 from multiclust.estimator.features import Features
-from multiclust.estimator.prepare import Scale, scaling
-from multiclust.model import Apply, Constant, Measure, NormDiscrete, Ref
+from multiclust.estimator.prepare import adapt
+from multiclust.model import Measure
 
 
 def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views: int = 1) -> Found:
@@ -49,61 +48,12 @@ def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views:
     adapted = adapt(
         known, onehot=not ours or copy._categories == "onehot", fill=fill, scale=copy.scale if ours else None
     )
-    kept = np.arange(features.n_rows)
-    if fill and adapted is not known:
-        # Only a row with nothing known still has gaps, and it is in no cluster.
-        kept = np.flatnonzero(~np.isnan(adapted.table.select([0]).gather()))
-    whole = len(kept) == features.n_rows
-    adapted = in_scoring_order(adapted if whole else adapted.take(kept))
-    found = copy._fit(adapted) if ours else _run_foreign(copy, adapted, 1 - 0.01 / n_views, seed)
-    return found if whole else replace(found, rows=found.rows.renumber(kept, features.n_rows))
 
+    def fit(rows: Features) -> Found:
+        rows = in_scoring_order(rows)
+        return copy._fit(rows) if ours else _run_foreign(copy, rows, 1 - 0.01 / n_views, seed)
 
-def adapt(
-    features: Features, *, onehot: bool = False, fill: bool = False, scale: Scale | None = None
-) -> Features:
-    """The features as a method would have prepared them; the same object if they already are."""
-    gaps = [count < features.n_rows for count, *_ in features.summary]
-    if not (scale or (fill and any(gaps)) or (onehot and any(features.categories))):
-        return features
-    anything = ""
-    if fill and any(gaps):
-        tests = [Apply("isNotMissing", [Ref(name)]) for name in features.names]
-        anything = features.schema.add(
-            "anything known", Apply("or", tests) if len(tests) > 1 else tests[0], "boolean"
-        )
-        features.schema.sources[anything] = frozenset()
-
-    def filled(name: str, value: float) -> str:
-        typical = Apply("if", [Ref(anything), Constant(float(value))])
-        return features.add(
-            f"{name} (filled)", Apply("if", [Apply("isMissing", [Ref(name)]), typical, Ref(name)])
-        )
-
-    names, categories = [], []
-    for position, (name, levels) in enumerate(zip(features.names, features.categories, strict=True)):
-        values = features.table.select([position]).gather()[:, 0]
-        values = values[~np.isnan(values)]
-        if levels and onehot:
-            parts = [
-                (features.add(f"{name}={level}", NormDiscrete(name, float(code))), np.mean(values == code))
-                for code, level in enumerate(levels)
-            ]
-        elif levels:
-            parts = [(name, np.bincount(values.astype(np.int64)).argmax())]
-        else:
-            parts = [(name, np.quantile(values, 0.5, method="lower"))]
-        for part, typical in parts:
-            part = filled(part, typical) if anything and gaps[position] else part
-            if scale and not _is_category(features, name) and values.min() < values.max():
-                part = features.add(f"{name} (scaled)", scaling(part, values, scale))
-            names.append(part)
-            categories.append(None if onehot else levels)
-    return replace(features.evaluate(names), categories=tuple(categories))
-
-
-def _is_category(features: Features, name: str) -> bool:
-    return all(features.schema.inputs[source].values for source in features.schema.sources[name])
+    return without_blank_rows(adapted, fit) if fill else fit(adapted)
 
 
 def _run_foreign(clusterer: Any, features: Features, agreement: float, seed: int) -> Found:

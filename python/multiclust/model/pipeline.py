@@ -93,6 +93,18 @@ class Pipeline:
         """The program that leaves the values of these steps."""
         return _core.Program(self.compiler.steps.steps, keep)
 
+    def lend(self, table: _core.Table, names: Sequence[str]) -> _core.Table:
+        """The fields' values as a table; computed only where they are not simply one of its columns."""
+        places = {}
+        for name in names:
+            operation, _, numbers = self.compiler.steps.steps[self.compiler.terms[name].step]
+            if operation == "load":
+                places[name] = int(numbers[0])
+        if computed := [name for name in names if name not in places]:
+            places.update((name, table.n_columns + index) for index, name in enumerate(computed))
+            table = table.beside(_core.Table(self.evaluate(table, computed)))
+        return table.select([places[name] for name in names])
+
     def evaluate(self, table: _core.Table, names: Sequence[str]) -> Floats:
         """The values of some fields, one column each; NaN for a gap and throughout an invalid row."""
         steps = [self.compiler.terms[name].step for name in names]

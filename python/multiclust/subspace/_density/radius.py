@@ -1,19 +1,14 @@
 """What every method with a radius shares: comparable columns, and a radius taken from the data."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats
 from multiclust.estimator import Estimator, Features
-from multiclust.estimator.prepare import scaling
-from multiclust.model import Ref
+from multiclust.estimator.prepare import adapt, have_unlike_units
 
 #: Between these, the square of a distance neither vanishes nor overflows.
 SMALLEST_EPS, LARGEST_EPS = 1e-150, 1e150
-#: Columns whose ranges differ by more than this factor are taken to be in different units.
-UNEQUAL_RANGES = 4.0
 
 
 class RadiusEstimator(Estimator):
@@ -31,24 +26,11 @@ class RadiusEstimator(Estimator):
         ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
         least, most = min(ranges), max(ranges)
         ordinary = least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS
-        if ordinary and most <= UNEQUAL_RANGES * least and not any(features.categories):
+        if ordinary and not have_unlike_units(features) and not any(features.categories):
             return features
-        names = []
-        for position, name in enumerate(features.names):
-            if not _is_category(features, position):
-                values = features.table.select([position]).gather()
-                expression = scaling(name, values[~np.isnan(values)], "standard")
-                names.append(features.add(f"{name} (scaled)", expression))
-            else:
-                names.append(features.add(f"{name} (unscaled)", Ref(name)))
         self.scale_ = "standard"
         features.notes.append("No one radius suits the columns as they are, so they were standardised.")
-        return replace(features.evaluate(names), categories=features.categories)
-
-
-def _is_category(features: Features, position: int) -> bool:
-    """Whether an unscaled feature holds a column's codes, or stands for one of its categories."""
-    return features.names[position] in features.schema.derived
+        return adapt(features, scale="standard")
 
 
 def check_eps(eps: float) -> None:

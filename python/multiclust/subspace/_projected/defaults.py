@@ -8,8 +8,7 @@ import numpy as np
 from multiclust._messages import counted, listing
 from multiclust._types import Floats
 from multiclust.estimator import Features
-from multiclust.estimator.prepare import Scale
-from multiclust.estimator.wrapping import adapt
+from multiclust.estimator.prepare import Scale, adapt, have_unlike_units
 
 T = TypeVar("T")
 
@@ -17,8 +16,6 @@ T = TypeVar("T")
 THIN = 0.25
 #: The most fits that the choice may take.
 TRIALS = 3
-#: Columns whose ranges differ by more than this factor are taken to be in different units.
-UNEQUAL_RANGES = 4.0
 #: A feature with one value in more than this share of the rows is left out.
 MOSTLY = 0.95
 
@@ -33,11 +30,8 @@ def comparable(features: Features, given: float | None, scale: Scale | None) -> 
         names = listing(features.dims(np.flatnonzero(flat)))
         features.notes.append(f"Left out (one value in over {MOSTLY:.0%} of the rows): {names}.")
         features = features.select(np.flatnonzero(~flat).tolist())
-    if scale is not None:
+    if scale is not None or not have_unlike_units(features):
         return features, scale
-    ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
-    if max(ranges) <= UNEQUAL_RANGES * min(ranges):
-        return features, None
     features.notes.append("The columns differ widely in range, so they were standardised.")
     return adapt(features, scale="standard"), "standard"
 
