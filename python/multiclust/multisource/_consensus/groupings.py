@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
@@ -11,6 +11,7 @@ from multiclust import _core
 from multiclust._types import Floats, Indices
 from multiclust.estimator.parameters import Count, check_value
 from multiclust.metrics._tables import Clustering
+from multiclust.multisource._consensus.linkage import cut_after
 from multiclust.multisource._consensus.votes import Votes
 
 Comparison: TypeAlias = Literal["adjusted_rand", "rand"]
@@ -57,16 +58,24 @@ def agreements(votes: Votes, comparison: Comparison = "adjusted_rand") -> Floats
     return index
 
 
+def _without_noise(index: Floats) -> Floats:
+    """Noise lowers a clustering's agreement with all others alike. Its closest peer shows by how much."""
+    others = index - 2 * np.eye(len(index))
+    peers, levels = others.argmax(axis=1), np.maximum(others.max(axis=1), LEAST_PEER)
+    relative = np.clip(index / np.sqrt(np.outer(levels, levels)), 0, 1)
+    # Two noisy copies of a clean clustering are each close to it, though far from each other.
+    through_peer = relative[np.arange(len(index)), peers, None] * relative[peers]
+    return np.asarray(np.max([relative, through_peer, through_peer.T], axis=0))
+
+
 def _cut(index: Floats, n_groups: int | None) -> Indices:
     if len(index) == 1:
         return np.zeros(1, np.int64)
     if n_groups is None:
-        # Noise lowers a clustering's agreement with all others alike. Its closest peer shows by how much.
-        peers = np.maximum((index - np.eye(len(index))).max(axis=1), LEAST_PEER)
-        index = np.minimum(index / np.sqrt(np.outer(peers, peers)), 1)
+        index = _without_noise(index)
     tree = linkage(squareform(1 - index, checks=False), "average")
-    apart = 1 + np.count_nonzero(tree[:, 2] > (1 - SAME_GROUPING if n_groups is None else 0))
-    return np.asarray(cut_tree(tree, min(apart, n_groups or apart))[:, 0])
+    apart = 1 + int(np.count_nonzero(tree[:, 2] > (1 - SAME_GROUPING if n_groups is None else 0)))
+    return cut_after(tree, min(apart, n_groups or apart))
 
 
 def group_votes(votes: Votes, n_groups: int | None, comparison: Comparison, seed: int) -> list[Grouping]:

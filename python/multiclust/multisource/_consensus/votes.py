@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from multiclust._types import Floats, Indices, Labels
 from multiclust.metrics._tables import Clustering, as_assignment
 
 #: The numbers that a block of rows may take in a temporary array.
 BLOCK_CELLS = 2**20
+#: A search runs on about this many rows, or on this many for each cluster if that is more.
+SEARCH_ROWS, ROWS_PER_CLUSTER = 10_000, 50
 
 
 def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
@@ -66,13 +68,20 @@ class Votes:
         """The rows in each base cluster."""
         return np.asarray(self.weights @ self.incidence)
 
+    def weighted(self) -> Any:
+        """The incidence with each row's weight in place of 1."""
+        return diags_array(self.weights) @ self.incidence
+
     def overlaps(self) -> Any:
         """The rows that each pair of base clusters shares, as a ``csr_array``."""
         total = csr_array((len(self.owners),) * 2)
-        for block in row_blocks(len(self), len(self.counts)):
-            part = self.take(block)
-            total += part.incidence.T @ part.incidence.multiply(part.weights[:, None])
+        for part in map(self.take, row_blocks(len(self), len(self.counts))):
+            total += part.incidence.T @ part.weighted()
         return total
+
+    def blocks(self, width: int) -> Iterator[tuple[Any, Floats]]:
+        """The incidence and the weights, in `row_blocks`."""
+        return ((self.incidence[rows], self.weights[rows]) for rows in row_blocks(len(self), width))
 
     def take(self, rows: Any) -> "Votes":
         """Some of the rows."""
@@ -95,11 +104,12 @@ class Votes:
         examples[places] = np.arange(len(self))
         return Votes(self.codes[examples], self.counts, np.bincount(places, self.weights)), places
 
-    def sample(self, size: int, rng: np.random.Generator) -> "Votes":
-        """At most about this many rows, reweighted. Small base clusters get as many draws as large ones."""
+    def sample(self, n_clusters: int, seed: int) -> "Votes":
+        """Enough rows for a search, reweighted. Small base clusters get as many draws as large ones."""
+        size = max(SEARCH_ROWS, ROWS_PER_CLUSTER * n_clusters)
         if len(self) <= size:
             return self
         need = self.weights * (self.incidence @ (1 / self.sizes))
         chances = np.minimum(1, size * need / need.sum())
-        drawn = rng.random(len(self)) < chances
+        drawn = np.random.default_rng(seed).random(len(self)) < chances
         return replace(self.take(drawn), weights=self.weights[drawn] / chances[drawn])
