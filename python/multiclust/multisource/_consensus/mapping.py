@@ -117,6 +117,8 @@ class MappingConsensus(MultiSourceEstimator):
         The most rounds of the "clustering" variant.
     tol : float
         It stops when a round lowers the objective by less than this share.
+    sources : int or list of lists of columns, optional
+        Groups the columns of one table; a number cuts it into that many equal runs.
     """
 
     n_clusters: Count = 8
