@@ -17,7 +17,7 @@ every_method = pytest.mark.parametrize("name", METHODS)
 
 #: No small model is exact for these: they promise 99% agreement instead of the law.
 APPROXIMATE = {
-    *("COALA", "CondEns", "NACI", "MinCEntropy", "MultipleSpectral"),
+    *("COALA", "ConditionalBottleneck", "CondEns", "NACI", "MinCEntropy", "MultipleSpectral"),
     *("CoEM", "TwoViewSpectral", "RandomWalkSpectral", "MappingConsensus"),
     *("RandomProjectionEnsemble", "WeightedEnsemble"),
 }

@@ -1,6 +1,7 @@
 """A short rule for each cluster: the few conditions whose conjunction has the best F1."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,10 @@ from multiclust.model import Model
 Mask = NDArray[np.bool_]
 
 MAX_CONDITIONS = 4
-#: A condition, or a second end of one, must raise F1 by this much.
+#: A condition, a second end of one, or a longer number must raise F1 by this much.
 WORTH_A_CONDITION = 0.015
 WORTH_AN_END = 0.004
+WORTH_A_DIGIT = 0.003
 #: The search keeps to the columns that are best alone.
 SHORTLIST = 10
 
@@ -63,11 +65,17 @@ def with_rules(model: Model, X: TableLike) -> Model:
 def rule_for(sample: Sample, cluster: int) -> Rule:
     """The rule of a cluster, counted through all views."""
     members, about = sample.members(cluster), sample.assignment.clusters[cluster]
-    conditions, covered = [], np.full(len(members), members.any())
-    for column, bins in _search(sample.relevant(cluster), members) if members.any() else ():
-        condition, holds = _spelled(column, bins[column.codes])
-        conditions.append(condition)
-        covered &= holds
+    chosen = _search(sample.relevant(cluster), members) if members.any() else []
+    passes = [bins[column.codes] for column, bins in chosen]
+    conditions: list[Range | Levels] = []
+    for index, (column, _) in enumerate(chosen):
+        others = np.logical_and.reduce([np.ones_like(members), *passes[:index], *passes[index + 1 :]])
+        if column.levels:
+            conditions.append(_as_levels(column.name, column.levels, column.values[passes[index]]))
+        else:
+            conditions.append(span := _as_range(column, passes[index], others, members))
+            passes[index] = _meets(column, span)
+    covered = np.logical_and.reduce([np.full(len(members), members.any()), *passes])
     hits = int((covered & members).sum())
     precision, recall = (hits / max(1, int(rows.sum())) for rows in (covered, members))
     return Rule(about.view, about.name, tuple(conditions), precision, recall)
@@ -130,38 +138,48 @@ def _best_bins(
     return f1(best), best
 
 
-def _spelled(column: Column, chosen: Mask) -> tuple[Range | Levels, Mask]:
-    """The chosen rows as a condition in round numbers, and the rows that meet it."""
-    values = column.values[chosen]
-    if column.levels:
-        inside = np.isin(range(len(column.levels)), values)
-        negated = inside.sum() > max(2, 2 * (~inside).sum()) and not inside.all()
-        named = tuple(level for level, flag in zip(column.levels, inside, strict=True) if flag != negated)
-        return Levels(column.name, named, bool(negated)), chosen
+def _as_levels(name: str, levels: tuple[str, ...], codes: Floats) -> Levels:
+    """The categories with these codes or, if that is much shorter, all but the others."""
+    inside = np.isin(range(len(levels)), codes)
+    negated = bool(inside.sum() > max(2, 2 * (~inside).sum()) and not inside.all())
+    return Levels(
+        name, tuple(level for level, flag in zip(levels, inside, strict=True) if flag != negated), negated
+    )
+
+
+def _meets(column: Column, span: Range) -> Mask:
+    above = column.values > span.low if span.open_low else column.values >= span.low
+    return above & (column.values < span.high if span.open_high else column.values <= span.high)
+
+
+def _as_range(column: Column, chosen: Mask, others: Mask, members: Mask) -> Range:
+    """The chosen rows as a range, with the shortest ends that cost the whole rule next to nothing."""
+
+    def f1(span: Range) -> float:
+        covered = _meets(column, span) & others
+        return float(2 * (covered & members).sum() / (covered.sum() + members.sum()))
+
+    values, known = column.values[chosen], column.known
     if not len(values):
-        return Range(column.name, -math.inf, math.inf), ~np.isnan(column.values)
-    low, high = float(values.min()), float(values.max())
-    if low == high:
-        return Range(column.name, low, high, exact=True), column.values == low
-    mirrored, open_low = _round_end(-high, -low, -column.known[::-1], prefer_open=False)
-    low, (high, open_high) = -mirrored, _round_end(low, high, column.known, prefer_open=True)
-    above = column.values > low if open_low else column.values >= low
-    below = column.values < high if open_high else column.values <= high
-    return Range(column.name, low, high, open_high, open_low, exact=True), above & below
+        return Range(column.name, -math.inf, math.inf)
+    span = Range(column.name, float(values.min()), float(values.max()), exact=True)
+    if span.low == span.high:
+        return span
+    enough = f1(span) - WORTH_A_DIGIT
+    lows = (
+        replace(span, low=-end, open_low=is_open) for end, is_open in _ends(-span.low, -known[::-1], False)
+    )
+    span = next((one for one in lows if f1(one) >= enough), span)
+    highs = (replace(span, high=end, open_high=is_open) for end, is_open in _ends(span.high, known, True))
+    return next((one for one in highs if f1(one) >= enough), span)
 
 
-def _round_end(low: float, high: float, known: Floats, prefer_open: bool) -> tuple[float, bool]:
-    """The shortest upper end of a range that moves almost no row in or out, and whether it is open."""
-    first, end = np.searchsorted(known, low), np.searchsorted(known, high, "right")
-    if end == len(known):
-        return math.inf, False
-    beyond, slack = float(known[end]), (end - first) // 100
-    if (known == known.round()).all() and known[-1] - known[0] < 1000:
-        return high, False
-    if np.count_nonzero(known == beyond) > len(known) // 10:
-        return beyond, True
-    for digits in range(1, 16):
-        short = float(f"{high / 2 + beyond / 2:.{digits}g}")
-        if abs(np.searchsorted(known, short, "left" if prefer_open else "right") - end) <= slack:
-            return short, prefer_open
-    return high, False
+def _ends(high: float, known: Floats, prefer_open: bool) -> Iterator[tuple[float, bool]]:
+    """Upper ends for a range whose last value is ``high``, the shortest first, and whether each is open."""
+    if high == known[-1]:
+        yield math.inf, False
+    elif known[-1] / 2 - known[0] / 2 > 500 or (known != known.round()).any():
+        beyond = float(known[np.searchsorted(known, high, "right")])
+        if np.count_nonzero(known == beyond) > len(known) // 10:
+            yield beyond, True
+        yield from ((float(f"{high / 2 + beyond / 2:.{digits}g}"), prefer_open) for digits in range(1, 16))

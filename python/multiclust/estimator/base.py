@@ -123,6 +123,10 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         for name, hint in hints_of(cast(type, type(self))).items():
             check_value(name, hint, getattr(self, name))
 
+    def _ignored(self, frame: Frame) -> list[str | int]:
+        """The columns that the fit must leave out."""
+        return [] if self.ignore is None else list(self.ignore)
+
     def _seed(self) -> int:
         """``random_state`` as a number."""
         if isinstance(self.random_state, np.random.RandomState):
@@ -137,8 +141,8 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         frame = as_frame(X)
         _check_shape(frame)
         with running(self.n_jobs, type(self).__name__ if self.progress else None), serial_blas():
-            ignore, categorical = ([] if v is None else list(v) for v in (self.ignore, self.categorical))
-            roles, notes = assign_roles(frame, self.columns, ignore, categorical, self.missing)
+            categorical = [] if self.categorical is None else list(self.categorical)
+            roles, notes = assign_roles(frame, self.columns, self._ignored(frame), categorical, self.missing)
             features = prepare(frame, roles, self.scale, self._gaps, self._categories)
             features.notes.extend([*_left_out(roles), *notes])
             if self._takes_given and y is not None:
@@ -179,6 +183,11 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: TableLike) -> Labels:
         """Each row's label in the first view; ``model_.labels`` gives all views."""
+        frame = self._fitted_frame(X)
+        return np.ascontiguousarray(self.model_.labels(frame, n_jobs=self.n_jobs)[:, 0])
+
+    def _fitted_frame(self, X: TableLike) -> Frame:
+        """New rows, after the checks that scikit-learn expects."""
         check_is_fitted(self, "model_")
         frame = as_frame(X)
         if not frame.named and len(frame.names) != self.n_features_in_:
@@ -186,7 +195,7 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
                 f"X has {len(frame.names)} features, but {type(self).__name__} "
                 f"is expecting {self.n_features_in_} features as input"
             )
-        return np.ascontiguousarray(self.model_.labels(frame, n_jobs=self.n_jobs)[:, 0])
+        return frame
 
     def fit_predict(self, X: TableLike, y: Any = None) -> Labels:
         """Fit, and return ``labels_``."""
