@@ -1,5 +1,6 @@
 """``multiclust score``."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from multiclust.cli.common import (
     shows_progress,
     table_options,
 )
+from multiclust.distributed._files import score_files
 from multiclust.tables.scoring import Results, column_types, score_stream
 from multiclust.tables.sources import files_of, open_table
 from multiclust.tables.writing import format_of
@@ -40,12 +42,18 @@ from multiclust.tables.writing import format_of
     help="In CSV, put an apostrophe before text that a spreadsheet would run. On by default.",
 )
 @click.option("--n-jobs", type=click.IntRange(1, 256), help="Threads. Default: all allowed cores.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Score Parquet files on this Dask cluster. -o then names a new folder, which gets a file for each.",
+)
 def score(
     model: str,
     tables: tuple[str, ...],
     output: str | None,
     escape_formulas: bool,
     n_jobs: int | None,
+    scheduler: str | None,
     **values: Any,
 ) -> None:
     """Add each row's clusters to a table of any size.
@@ -55,8 +63,11 @@ def score(
     """
     options, output = reading_options(values), None if output == "-" else output
     files: list[Path] = [] if tables == ("-",) else files_of(tables)
-    check_output(output, [model, *(files or tables)])
-    has_types = format_of(output) in ("parquet", "arrow")
+    if scheduler:
+        _check_for_cluster(files, output)
+    else:
+        check_output(output, [model, *(files or tables)])
+    has_types = bool(scheduler) or format_of(output) in ("parquet", "arrow")
     results = Results(load_model(model), **values)
     if results.outputs and not results.model.output_fields:
         raise ValueError(f"{model} defines no Output fields; leave out --outputs")
@@ -78,14 +89,31 @@ def score(
             # A column's type may show only in its last row, so the file is read for the types first.
             with open_table(source, options) as again:
                 types = column_types(again, threads)
-        score_stream(
-            results,
-            stream,
-            output,
-            types=types,
-            escape_formulas=escape_formulas,
-            threads=threads,
-            report=report,
-        )
+        if scheduler and output:
+            folder = Path(tables[0]).expanduser()
+            folder_of_files = folder if len(tables) == 1 and folder.is_dir() else None
+            score_files(results, stream, files, folder_of_files, Path(output), scheduler, report)
+        else:
+            score_stream(
+                results,
+                stream,
+                output,
+                types=types,
+                escape_formulas=escape_formulas,
+                threads=threads,
+                report=report,
+            )
     if output:
         logger.info(f"Wrote {counted(n_rows, 'row')} to {output}.")
+
+
+def _check_for_cluster(files: list[Path], output: str | None) -> None:
+    if output is None or os.path.lexists(output):
+        raise ValueError("with --scheduler, -o must name a folder that does not exist yet")
+    check_output(os.path.normpath(output), [])
+    if not files:
+        raise ValueError("--scheduler scores Parquet files, not standard input")
+    for path in files:
+        with path.open("rb") as file:
+            if file.read(4) != b"PAR1":
+                raise ValueError(f"--scheduler scores Parquet files, and {path} is none")
