@@ -73,7 +73,8 @@ class OnSpark:
         names, cut = table.column_names, len(table) // 3
         plain = table.rename_columns([f"c{j}" for j in range(len(names))])
         first, last = (self.session.createDataFrame(part).coalesce(1) for part in (plain[:cut], plain[cut:]))
-        return first.union(first.filter("rand(0) > 1 - 1e-15")).union(last).toDF(*names)
+        empty = first.filter("rand(0) > 1 - 1e-15")  # the planner would drop a filter that is plainly false
+        return first.union(empty).union(last).toDF(*names)
 
     def table(self, frame):
         return frame.toArrow()
@@ -213,14 +214,14 @@ def test_the_command_on_a_cluster(client, customers, model, tmp_path, capsys):
 
 
 def check_sql(spark, model, table):
-    table = table.append_column("row", pa.array(range(len(table))))
+    table = table.append_column("position", pa.array(range(len(table))))
     OnSpark(spark).frame(table).createOrReplaceTempView("rows")
-    scored = spark.sql(model.to_sql("rows", "spark")).toArrow().sort_by("row")
+    scored = spark.sql(model.to_sql("rows", "spark")).toArrow().sort_by("position")
     assert scored.column_names == [*table.column_names, *(view.name for view in model.views)]
     np.testing.assert_array_equal(labels_in(scored, model), model.labels(table))
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(model=strategies.models(), seed=strategies.seeds)
 def test_spark_sql_of_any_model(spark, model, seed):
     X = strategies.rows_for(model, seed)

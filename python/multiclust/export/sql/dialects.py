@@ -40,6 +40,10 @@ class Dialect:
     def _infinity(self, value: float) -> str:
         return f"CAST('{'-' if value < 0 else ''}Infinity' AS {self.double})"
 
+    def whole(self, function: str, value: str) -> str:
+        """The "floor" or the "ceil" of a double, as a double."""
+        return f"{function}({value})"
+
     def read(self, column: str) -> tuple[str, str | None]:
         """A column as a number, and the test, if one is needed, that its cell is no number."""
         return f"NULLIF(CAST({column} AS {self.double}), CAST('NaN' AS {self.double}))", None
@@ -77,6 +81,11 @@ class _Spark(Dialect):
     def text(self, text: str) -> str:
         escaped = _storable(text, "value").replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024")
         return f"'{escaped}'"
+
+    def whole(self, function: str, value: str) -> str:
+        # Its floor and ceil give 64-bit integers, which overflow.
+        sign, beyond = ("-", ">") if function == "floor" else ("+", "<")
+        return f"(rint({value}) {sign} CASE WHEN rint({value}) {beyond} {value} THEN 1 ELSE 0 END)"
 
 
 def _storable(text: str, what: str) -> str:

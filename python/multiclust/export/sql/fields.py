@@ -1,6 +1,7 @@
 """Translates the model's compiled program, step by step, so that PMML's rules stand in one place."""
 
 import math
+import re
 import struct
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -22,7 +23,7 @@ _TESTS = {
     "not": "{0} = 0",
 }
 #: Each function's formula, and where it is undefined. Databases raise errors outside a domain,
-#: so the formulas keep to it.
+#: so the formulas keep to it. `_spelled` fills in INF, floor[...] and ceil[...].
 _FUNCTIONS = {
     "+": ("({0} + {1})", None),
     "-": ("({0} - {1})", None),
@@ -31,10 +32,10 @@ _FUNCTIONS = {
         "CASE WHEN {1} = 0 THEN NULLIF({0}, 0) * INF ELSE {0} / NULLIF({1}, 0) END",
         "({0} = 0 AND {1} = 0)",
     ),
-    "quotient": ("(sign({0} * {1}) * floor(abs({0} / NULLIF({1}, 0))))", "({1} = 0 AND {0} IS NOT NULL)"),
+    "quotient": ("(sign({0} * {1}) * floor[abs({0} / NULLIF({1}, 0))])", "({1} = 0 AND {0} IS NOT NULL)"),
     "pow": (
-        "CASE WHEN {0} = 0 AND {1} < 0 THEN INF WHEN {0} >= 0 OR {1} = floor({1}) THEN power({0}, {1}) END",
-        "({0} < 0 AND {1} <> floor({1}))",
+        "CASE WHEN {0} = 0 AND {1} < 0 THEN INF WHEN {0} >= 0 OR {1} = floor[{1}] THEN power({0}, {1}) END",
+        "({0} < 0 AND {1} <> floor[{1}])",
     ),
     "abs": ("abs({0})", None),
     "sqrt": ("CASE WHEN {0} >= 0 THEN sqrt({0}) END", "({0} < 0)"),
@@ -42,10 +43,10 @@ _FUNCTIONS = {
     "ln": ("CASE WHEN {0} > 0 THEN ln({0}) WHEN {0} = 0 THEN -INF END", "({0} < 0)"),
     "ln1p": ("CASE WHEN {0} > -1 THEN ln(1 + {0}) WHEN {0} = -1 THEN -INF END", "({0} < -1)"),
     "log10": ("CASE WHEN {0} > 0 THEN log10({0}) WHEN {0} = 0 THEN -INF END", "({0} < 0)"),
-    "floor": ("floor({0})", None),
-    "ceil": ("ceil({0})", None),
-    "round": ("(floor({0}) + CASE WHEN {0} - floor({0}) >= 0.5 THEN 1 ELSE 0 END)", None),
-    "integer": ("CASE WHEN {0} = floor({0}) THEN {0} END", "({0} <> floor({0}))"),
+    "floor": ("floor[{0}]", None),
+    "ceil": ("ceil[{0}]", None),
+    "round": ("(floor[{0}] + CASE WHEN {0} - floor[{0}] >= 0.5 THEN 1 ELSE 0 END)", None),
+    "integer": ("CASE WHEN {0} = floor[{0}] THEN {0} END", "({0} <> floor[{0}])"),
 }
 _SKIPPING = {
     "min": "CASE WHEN {1} < {0} THEN {1} ELSE COALESCE({0}, {1}) END",
@@ -74,11 +75,14 @@ def _either(*tests: Sql | None) -> Sql | None:
     return chain("OR", given) if given else None
 
 
+def _spelled(template: str, dialect: Dialect) -> str:
+    text = re.sub(r"(floor|ceil)\[(.*?)]", lambda call: dialect.whole(call[1], call[2]), template)
+    return text.replace("INF", dialect.number(math.inf))
+
+
 def formula(name: str, dialect: Dialect, *args: Sql) -> Sql:
     """One of the functions that give NULL for NULL."""
-    text = _FUNCTIONS[name][0].replace("INF", dialect.number(math.inf))
-    # Spark's floor is an integer.
-    return Sql(f"CAST({text} AS {dialect.double})" if "floor" in text or "ceil" in text else text, *args)
+    return Sql(_spelled(_FUNCTIONS[name][0], dialect), *args)
 
 
 def translate(model: Model, dialect: Dialect) -> tuple[dict[str, Sql], Sql | None]:
@@ -169,7 +173,7 @@ class _Translator:
                 )
             return Value(self.truth(Sql(f"({_TESTS[name]})", *x)), inherited)
         undefined = _FUNCTIONS[name][1]
-        fresh = Sql(undefined, *x) if undefined and _is_invalid(numbers[0]) else None
+        fresh = Sql(_spelled(undefined, self.dialect), *x) if undefined and _is_invalid(numbers[0]) else None
         return Value(formula(name, self.dialect, *x), _either(inherited, fresh))
 
     def _load(self, column: Input) -> Value:
