@@ -1,3 +1,6 @@
 """Methods on several groups of columns, or on several sites."""
 
-__all__: list[str] = []
+from multiclust.multisource._sources.dbdc import DBDC
+from multiclust.multisource._sources.dbscan import MultiViewDBSCAN
+
+__all__ = ["DBDC", "MultiViewDBSCAN"]

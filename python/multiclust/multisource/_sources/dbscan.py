@@ -1,0 +1,93 @@
+"""DBSCAN on several sources."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from multiclust import _core
+from multiclust._messages import listing
+from multiclust.centers._views import in_scoring_order
+from multiclust.estimator import Count, Features, Found, Positive
+from multiclust.estimator.wrapping import adapt
+from multiclust.model import Apply, Constant, Ref
+from multiclust.multisource._base import MultiSourceEstimator
+from multiclust.multisource._joining import runs
+from multiclust.subspace._density.radius import RadiusEstimator, check_eps, knee_radius
+from multiclust.subspace._density.regions import as_found
+
+
+class MultiViewDBSCAN(MultiSourceEstimator, RadiusEstimator):
+    """Use for clusters of any shape, and noise, where each source has its own radius.
+
+    DBSCAN on the intersection or the union of a row's neighbourhoods in the sources (Kailing,
+    Kriegel, Pryakhin and Schubert, 2004). The model holds balls in the joined columns, each source
+    in units of its radius. They hold exactly each cluster's training rows.
+
+    Parameters
+    ----------
+    eps : float or list of float, optional
+        The Euclidean radius, for all sources or for each. By default taken from the distances of
+        rows to their ``min_samples``-th nearest row, shown as ``eps_``. A source with columns in
+        unlike units is then standardised first.
+    min_samples : int, optional
+        The row itself counts. By default half the square root of the number of rows, and at least
+        5; shown as ``min_samples_``.
+    combine : {"intersection", "union"}
+        Neighbours are close in every source, which suits unreliable sources; or in any, which suits
+        sparse ones and lets a row lack a source.
+    sources : list of lists of str or int, or int, optional
+        For one table: the columns of each source, or a number of equal runs of columns.
+    """
+
+    eps: Positive | Sequence[Positive] | None = None
+    min_samples: Count | None = None
+    combine: Literal["intersection", "union"] = "intersection"
+
+    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
+        given, unite = self._per_source("eps", self.eps), self.combine == "union"
+        parts = [self._comparable(features.select(g), eps) for g, eps in zip(groups, given, strict=True)]
+        del self.scale_  # it would speak for the last source alone
+        self.min_samples_ = self.min_samples or max(5, math.isqrt(features.n_rows) // 2)
+        self.eps_ = [float(eps) for eps in given] if self.eps is not None else self._radii(features, parts)
+        if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
+            fate = "have no neighbours in that source" if unite else "are noise"
+            features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} {fate}.")
+
+        table = parts[0].table
+        for part in parts[1:]:
+            table = table.beside(part.table)
+        spans = zip(runs([part.n_features for part in parts]), self.eps_, strict=True)
+        sources = [(span.start, span.stop, eps) for span, eps in spans]
+        space = _in_radii(features, parts, self.eps_)
+        if unite:
+            # A member may lack a source, and a ball holds only rows without gaps.
+            space = in_scoring_order(adapt(space, fill=True))
+        # The ball around a core that holds all rows which are close to it in every source.
+        radius = math.sqrt(len(parts))
+        regions, lost = _core.sources.dbscan(table, sources, self.min_samples_, unite, space.table, radius)
+        return replace(as_found(space, regions), approximate=lost > 0)
+
+    def _radii(self, features: Features, parts: Sequence[Features]) -> list[float]:
+        """Each source's own radius; for the intersection, widened until it holds enough rows."""
+        seed = self._seed()
+        radii = [knee_radius(part, self.min_samples_, seed) for part in parts]
+        if self.combine == "union":
+            return radii
+        # The intersection lies between the joined balls of 1 and √sources: this takes their middle.
+        joined = knee_radius(_in_radii(features, parts, radii), self.min_samples_, seed)
+        radii = [radius * max(1.0, joined / len(parts) ** 0.25) for radius in radii]
+        for radius in radii:
+            check_eps(radius)
+        return radii
+
+
+def _in_radii(features: Features, parts: Sequence[Features], radii: Sequence[float]) -> Features:
+    """The sources side by side, each in units of its radius."""
+    return features.evaluate(
+        [
+            features.add(f"{name} / eps", Apply("/", [Ref(name), Constant(radius)]))
+            for part, radius in zip(parts, radii, strict=True)
+            for name in part.names
+        ]
+    )

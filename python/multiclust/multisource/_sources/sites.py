@@ -1,0 +1,86 @@
+"""DBDC's two steps: a site sums up its rows, and a server merges the summaries."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from multiclust import _core
+from multiclust._types import Floats, Indices
+from multiclust.centers import kmeans, own_distances
+from multiclust.estimator import Features, Found
+from multiclust.subspace._density.regions import EUCLIDEAN, Balls, region_view
+
+LocalModel: TypeAlias = Literal["cores", "kmeans"]
+
+
+class Representatives(NamedTuple):
+    """All that a site sends: balls that cover its clusters."""
+
+    centers: Floats
+    radii: Floats
+    #: For each ball, its cluster at the site: 0, 1, ...
+    clusters: Indices
+
+
+def local_step(
+    table: _core.Table, eps: float, min_samples: int, local_model: LocalModel = "cores"
+) -> Representatives:
+    """Run DBSCAN on one site's rows. Without rows or clusters there is no representative."""
+    rows, balls = _core.sources.specific_cores(table, eps, min_samples)
+    covers = [(centers, radii) for _, centers, radii in balls]
+    if local_model == "kmeans":
+        members = (table.gather(rows.rows(index).astype(np.uint32)) for index in range(len(rows)))
+        covers = [_centroids(X, centers) for X, (centers, _) in zip(members, covers, strict=True)]
+    return Representatives(
+        np.concatenate([np.empty((0, table.n_columns)), *(centers for centers, _ in covers)]),
+        np.concatenate([np.empty(0), *(radii for _, radii in covers)]),
+        np.repeat(np.arange(len(covers)), [len(radii) for _, radii in covers]),
+    )
+
+
+def _centroids(X: Floats, cores: Floats) -> tuple[Floats, Floats]:
+    """k-means from the cores, with each centroid's distance to its farthest row."""
+    centers, labels, _, _ = kmeans(X, cores)
+    farthest = np.zeros(len(centers))
+    np.maximum.at(farthest, labels, own_distances(X, centers, labels))
+    return centers, np.sqrt(farthest)
+
+
+def largest_radius(sites: Sequence[Representatives], eps: float) -> float:
+    """The paper's global radius, which is near twice the local ``eps``."""
+    return max((float(site.radii.max(initial=eps)) for site in sites), default=eps)
+
+
+def merge(sites: Sequence[Representatives], global_eps: float) -> list[Balls]:
+    """The global clusters, by their smallest centre.
+
+    Local clusters are merged if two of their representatives lie within ``global_eps``.
+    """
+    sites = [site for site in sites if len(site.radii)]
+    if not sites:
+        return []
+    centers = np.concatenate([site.centers for site in sites])
+    radii = np.concatenate([site.radii for site in sites])
+    offsets = np.cumsum([0, *(site.clusters.max() + 1 for site in sites)])
+    local = np.concatenate([site.clusters + offset for site, offset in zip(sites, offsets, strict=False)])
+    chains = _core.density.dbscan(_core.Table(centers), global_eps, 1)[0]
+    # Each representative links its local cluster with its chain of close representatives.
+    size = offsets[-1] + len(chains)
+    links = coo_array((np.ones(len(local)), (local, offsets[-1] + chains.labels())), shape=(size, size))
+    labels = connected_components(links, directed=False)[1][local]
+    order = np.lexsort((radii, *centers.T[::-1], labels))
+    clusters = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    clusters.sort(key=lambda members: centers[members[0]].tolist())
+    return [(list(range(centers.shape[1])), centers[members], radii[members]) for members in clusters]
+
+
+def global_step(features: Features, sites: Sequence[Representatives], global_eps: float) -> Found:
+    """Merge the sites' clusters and relabel the rows of ``features``. The largest cluster comes first."""
+    if not (balls := merge(sites, global_eps)):
+        return Found.nothing(features.n_rows)
+    rows = features.score([region_view(features, balls)], EUCLIDEAN)
+    order = np.argsort(np.negative(rows.sizes()), kind="stable").tolist()
+    return Found([region_view(features, [balls[index] for index in order])], rows.select(order), EUCLIDEAN)
