@@ -191,7 +191,7 @@ class _Regions:
         own = {self.model.columns[dim] for dim in self.groups[nearest].dims} & self.columns.keys()
         facts: dict[str, str] = {}
         for slot in slots:
-            center, reach = cluster.centers[index, slot], self.reach[nearest][index, slot]
+            center, reach = float(cluster.centers[index, slot]), float(self.reach[nearest][index, slot])
             side = in_source(self.phrases.derived, Range(cluster.dims[slot], center - reach, center + reach))
             shown = isinstance(side, Range) or (side and label < 0)
             sources = [self.model.columns[j] for j in sorted(self.model.sources(cluster.dims[slot]))]

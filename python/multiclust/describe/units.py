@@ -79,6 +79,12 @@ def in_source(derived: Mapping[str, Expression], span: Range) -> Range | Levels 
     found: Range | Levels | None = span
     while isinstance(found, Range) and found.column in derived:
         found = _undo(derived[found.column], found)
+    if isinstance(found, Levels) and found.column in derived:
+        # A flag on a column's category codes.
+        if not isinstance(codes := derived[found.column], MapValues) or codes.fields[0] in derived:
+            return None
+        levels = tuple(keys[0] for keys, code in codes.rows if code in found.values)
+        return Levels(codes.fields[0], levels, found.negated)
     return found
 
 

@@ -105,7 +105,7 @@ def _complete(features: Features, fills: Sequence[bool], scale: Scale | None) ->
         is_category = all(schema.inputs[source].values for source in schema.sources[name])
         if fill:
             if features.categories[position]:
-                typical = np.bincount(values.astype(np.int64)).argmax()
+                typical = float(np.bincount(values.astype(np.int64)).argmax())
             else:
                 typical = values.mean() if is_category else np.quantile(values, 0.5, method="lower")
             filler = Apply("if", [Ref(anything), Constant(float(typical))])

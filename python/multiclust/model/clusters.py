@@ -1,14 +1,15 @@
 """Clusters, as centres with deviations in a subspace, and the views that group them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multiclust._messages import check_choice, counted, listing
 from multiclust._types import Floats
-from multiclust.model.frozen import Part, as_floats, as_info
+from multiclust.model.frozen import NO_INFO, Part, as_floats, as_info
 from multiclust.model.measure import Field, Measure
 
 AssignmentRule: TypeAlias = Literal["best", "region"]
@@ -39,7 +40,7 @@ class Outside(Part):
         return Outside(names, self.centers[:, slots], self.deviations[:, slots]) if slots else None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Cluster(Part):
     """One cluster: its subspace, and one or more centres there, each with its own region.
 
@@ -65,19 +66,31 @@ class Cluster(Part):
 
     dims: Sequence[str]
     centers: Floats
-    deviations: Floats | None = None
-    radii: Floats | None = None
-    _: KW_ONLY
-    name: str = ""
-    id: str = ""
-    columns: Sequence[str] | None = None
-    size: int | None = None
-    outside: Outside | None = None
-    info: Mapping[str, Any] = field(default_factory=dict)
+    deviations: Floats | None
+    radii: Floats | None
+    name: str
+    id: str
+    columns: Sequence[str] | None
+    size: int | None
+    outside: Outside | None
+    info: Mapping[str, Any]
 
-    def __post_init__(self) -> None:
-        dims = (self.dims,) if isinstance(self.dims, str) else tuple(self.dims)
-        centers = as_floats(self.centers, 2)
+    def __init__(
+        self,
+        dims: Iterable[str | int],
+        centers: ArrayLike,
+        deviations: ArrayLike | None = None,
+        radii: ArrayLike | None = None,
+        *,
+        name: str = "",
+        id: str = "",
+        columns: Iterable[str] | None = None,
+        size: int | None = None,
+        outside: Outside | None = None,
+        info: Mapping[str, Any] = NO_INFO,
+    ) -> None:
+        dims = (dims,) if isinstance(dims, str) else tuple(dims)
+        centers = as_floats(centers, 2)
         if not dims or len(set(dims)) < len(dims):
             raise ValueError(f"a cluster needs one or more distinct dims, not ({listing(dims)})")
         if centers.shape != (len(centers), len(dims)) or not len(centers):
@@ -86,20 +99,21 @@ class Cluster(Part):
             )
         if not np.isfinite(centers).all():
             raise ValueError(f"centers must be finite, in ({listing(dims)})")
-        if self.outside and len(self.outside.centers) != len(centers):
+        if outside and len(outside.centers) != len(centers):
             raise ValueError("values outside a subspace need a row per centre")
-        if self.outside and len({*dims, *self.outside.fields}) < len(dims) + len(self.outside.fields):
+        if outside and len({*dims, *outside.fields}) < len(dims) + len(outside.fields):
             raise ValueError(f"values outside a subspace need distinct fields other than {listing(dims)}")
         self._set(
             dims=dims,
             centers=centers,
-            deviations=_limits("deviations", self.deviations, centers.shape),
-            radii=_limits("radii", self.radii, centers.shape[:1]),
-            name=str(self.name),
-            id=str(self.id),
-            columns=None if self.columns is None else tuple(self.columns),
-            size=None if self.size is None else int(self.size),
-            info=as_info(self.info),
+            deviations=_limits("deviations", deviations, centers.shape),
+            radii=_limits("radii", radii, centers.shape[:1]),
+            name=str(name),
+            id=str(id),
+            columns=None if columns is None else tuple(columns),
+            size=None if size is None else int(size),
+            outside=outside,
+            info=as_info(info),
         )
 
     def __repr__(self) -> str:
@@ -132,7 +146,7 @@ class Cluster(Part):
         )
 
 
-def _limits(what: str, values: Floats | None, shape: tuple[int, ...]) -> Floats | None:
+def _limits(what: str, values: ArrayLike | None, shape: tuple[int, ...]) -> Floats | None:
     if values is None:
         return None
     limits = as_floats(values, len(shape))
