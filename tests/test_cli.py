@@ -1,11 +1,14 @@
 """The command line, as a user runs it."""
 
+import datetime
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -67,6 +70,46 @@ def test_types_may_change_late_and_invalid_rows_give_one_warning(run, monkeypatc
     assert (len(rows), rows[-1]) == (403, {"id": "A7", "n": 2.5, "x": "0.5", "view_1": 0})
 
 
+@pytest.mark.parametrize("block", [13, 30, 1000])
+def test_every_row_is_written_and_a_total_gets_no_cluster(run, monkeypatch, block):
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    rows = ["id,x", ",", "a,1", "", "b,9", ",", *["c,10"] * 9]
+    for total, label in ((100, -1), (70, 1)):
+        Path("t.csv").write_text("\n".join([*rows, f"Total,{total}", ",", ""]))
+        labels = [line.split(",")[-1] for line in run("score m.pmml t.csv")[0].splitlines()[1:]]
+        assert list(map(int, labels)) == [-1, 0, 1, -1, *[1] * 9, label]
+        assert len(mc.read_table("t.csv")) == 11 + (label == 1)
+
+
+def test_flags_codes_and_stray_words_score_alike_from_csv_parquet_and_sql(run):
+    duckdb = pytest.importorskip("duckdb")
+    rows = [f"{i % 2 == 0},{i % 2 * 20 + i / 50},{i % 2 * 9 + i / 70}" for i in range(80)]
+    Path("t.csv").write_text("\n".join(["flag,a,b", *rows, *["True,-999,oops", ",-999,9.5"] * 2]))
+    run("fit kmeans t.csv --n-clusters 2 -o k.pmml")
+    duckdb.sql("COPY (FROM 't.csv') TO 't.parquet'")
+    expected = mc.read_pmml("k.pmml").labels(mc.read_table("t.csv"))[:, 0].tolist()
+    assert expected[:81] in ([0, 1] * 40 + [0], [1, 0] * 40 + [1])
+    for name in ("t.csv", "t.parquet"):
+        assert [int(line[-1]) for line in run("score k.pmml", name)[0].splitlines()[1:]] == expected
+        query = mc.read_pmml("k.pmml").to_sql(name)
+        assert [row[-1] for row in duckdb.sql(query).fetchall()] == expected
+
+
+def test_cells_of_typed_files_pass_through(run):
+    kinds = pl.Series(["u", "v"], dtype=pl.Categorical)
+    frame = pl.DataFrame({"x": [1, 9], "kind": kinds, "s": ["a", None], "list": [[], [1]]})
+    frame.write_ipc("t.arrow")
+    assert run("score m.pmml t.arrow")[0] == "x,kind,s,list,view_1\n1,u,a,[],0\n9,v,,[1],1\n"
+    for name in ("o.parquet", "o.arrow"):
+        run("score m.pmml t.arrow -o", name)
+        assert mc.read_table(name).to_pydict() == {**frame.to_dict(as_series=False), "view_1": [0, 1]}
+    book = openpyxl.Workbook()
+    for row in (["x", "day", "at"], [1, datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 6)]):
+        book.active.append(row)
+    book.save("t.xlsx")
+    assert run("score m.pmml t.xlsx")[0] == "x,day,at,view_1\n1,2020-01-02,2020-01-02 06:00:00,0\n"
+
+
 def test_a_folder_of_parquet_files(run):
     for year, x in ((2023, [1]), (2024, [9.5])):
         Path(f"d/year={year}").mkdir(parents=True)
@@ -87,6 +130,7 @@ def test_a_folder_of_parquet_files(run):
         ("fit kmeans t.csv --n-clusters many", "expected INTEGER"),
         ("fit kmeans t.csv -q --columns y", "'y'"),
         ("show t.csv", "line 1"),
+        ("report m.pmml t.csv -o -", "to a file"),
     ],
 )
 def test_a_mistake_is_one_line_and_leaves_no_file(run, command, cause):

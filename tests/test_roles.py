@@ -1,6 +1,8 @@
 """What each column is taken for."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -8,6 +10,7 @@ import multiclust as mc
 from multiclust._frame import as_frame
 from multiclust.centers import KMeans
 from multiclust.estimator.roles import assign_roles
+from multiclust.subspace import CLIQUE
 from tests.shared import shared
 
 rng = np.random.default_rng(0)
@@ -110,3 +113,24 @@ def test_real_tables(file, shape, others, gaps):
         (table[r.input.name].cast(pa.float64()).to_numpy(), r.input) for r in roles if kind(r) == "number"
     ]
     assert sum((np.isnan(x) | np.isin(x, rules.missing)).sum() for x, rules in numbers) == gaps
+
+
+def test_the_column_types_of_frame_libraries_are_fitted_and_scored():
+    x = np.arange(40.0) % 2 * 9 + np.arange(40) / 40
+    words = pl.Series(["u", "v"] * 20)
+    frames = [
+        (pl.DataFrame({"x": x, "k": words.cast(pl.Categorical)}), ("u", "v")),
+        (pl.DataFrame({"x": x, "k": words.cast(pl.Enum(["u", "v", "w"]))}), ("u", "v")),
+        (pl.DataFrame({"x": x, "k": pl.Series([0, 1] * 20, dtype=pl.Int128)}), ()),
+        (pd.DataFrame({"x": x, "k": pd.cut(x, [-1, 5, 10])}), ("(-1, 5]", "(5, 10]")),
+    ]
+    for frame, levels in frames:
+        fitted = CLIQUE().fit(frame)
+        assert fitted.model_.inputs[1].values == levels
+        assert fitted.model_.assign(frame) == fitted.assignment_
+
+
+def test_the_saved_index_of_a_filtered_frame_is_no_feature():
+    frame = pd.DataFrame({"x": rng.normal(size=30)}, index=rng.integers(0, 10_000, 30))
+    roles, _ = assign_roles(as_frame(pa.Table.from_pandas(frame)), None, (), (), None)
+    assert [role.left_out for role in roles] == [None, "id"]

@@ -70,6 +70,10 @@ def test_every_spelling_gives_the_same_table(name):
         ("a,a\n309_1,TRUE\n309_2,false\n", {"a": ["309_1", "309_2"], "a_2": [True, False]}),
         ("a\n1\n2.5\n", {"a": [1.0, 2.5]}),
         ("a,b\n", {"a": [], "b": []}),
+        ("land,2019,2020\nA,1500,1600\n", {"land": ["A"], "2019": [1500], "2020": [1600]}),
+        ("# of kids,b\n1,2\n", {"# of kids": [1], "b": [2]}),
+        ("a,b\n# 1,2\nx,3\n", {"a": ["# 1", "x"], "b": [2, 3]}),
+        ("a,b\n# remark\nkg,m\n1,2\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
     ],
 )
 def test_headers(content, expected):
@@ -84,6 +88,8 @@ def test_headers(content, expected):
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "line 4"),
         ('a,b\n1,2\n3,4\n5,"x\n', "quote"),
         ("", "no table"),
+        ("name\nJohn Smith\nAnn Lee\nBo Di\n", "one cell or several"),
+        ("my value\n1.5\n2.5\n3\n", "one cell or several"),
         (gzip.compress(CSV.encode())[:-9], "cut short"),
         (b"PK\x03\x04 and no more", "spreadsheet"),
     ],
@@ -93,6 +99,11 @@ def test_an_unclear_file_is_refused_with_the_cause(content, message):
         read(content)
 
 
+@pytest.mark.parametrize(("first", "later"), [("<5,<3", "1,2"), ("n.v.,k.A.", "n.v.,2")])
+def test_a_first_row_of_words_for_values_is_no_row_of_units(first, later):
+    assert len(read(f"a,b\n{first}\n1,2\n{later}\n3,4\n5,6\n7,8\n")) == 6
+
+
 def test_an_option_settles_it():
     assert read("a;b\n1,234;5\n", decimal=",")["a"].to_pylist() == [1.234]
     assert read("a;b\n1,234;5\n", decimal=".")["a"].to_pylist() == [1234]
@@ -100,7 +111,10 @@ def test_an_option_settles_it():
 
 def test_blocks_are_cut_between_rows_and_a_late_cell_counts(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 301)
-    table = read(("n,note\n" + '1,"two\nlines"\n2,5" disk\n' * 200 + "2.5,Größe\n").encode("cp1252"))
+    content = ("n,note\n" + '1,"two\nlines"\n2,5" disk\n' * 200 + "2.5,Größe\n").encode("cp1252")
+    with pytest.raises(ValueError, match="encoding='cp1252'"):  # it is judged by the first block
+        read(content)
+    table = read(content, encoding="cp1252")
     assert table.to_pydict() == {
         "n": [1, 2] * 200 + [2.5],
         "note": ["two\nlines", '5" disk'] * 200 + ["Größe"],

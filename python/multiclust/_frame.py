@@ -81,6 +81,8 @@ def as_frame(table: TableLike) -> Frame:
         )
     if polars and isinstance(table, polars.DataFrame):
         return Frame(table.height, tuple(table.columns), True, lambda j: as_column(table.to_series(j)))
+    if polars and isinstance(table, polars.LazyFrame):
+        raise TypeError("expected a table, not a LazyFrame; call its collect() first")
     if hasattr(type(table), "tocsc"):
         return _from_sparse(table)
     if isinstance(table, Mapping):
@@ -90,7 +92,8 @@ def as_frame(table: TableLike) -> Frame:
 
         table = table if isinstance(table, pa.Table) else pa.table(table)
         classes = frozenset(f.name for f in table.schema if (f.metadata or {}).get(b"role") == b"class")
-        return Frame(table.num_rows, tuple(table.column_names), True, table.column, classes=classes)
+        names = tuple(table.column_names)
+        return Frame(table.num_rows, names, True, lambda j: as_column(table.column(j)), classes=classes)
     if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
         raise TypeError(f"expected a table, not the path {table!r}; read it with multiclust.read_table")
     return _from_array(table)
@@ -157,14 +160,27 @@ def as_column(values: Any) -> Any:
     import pyarrow as pa
 
     if isinstance(values, pa.ChunkedArray):
-        return values
+        return _with_plain_levels(values)
     if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
-        return pa.chunked_array(values)
+        if str(dtype) in ("Int128", "UInt128"):  # polars has these, and Arrow has not
+            values = values.cast(float)
+        return _with_plain_levels(pa.chunked_array(values))
+    if hasattr(getattr(dtype, "categories", None), "left"):  # the intervals of pandas.cut
+        values = values.map(str, na_action="ignore")
     try:
         column = pa.array(values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
         column = pa.array([_cell_text(value) for value in values], pa.string())
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def _with_plain_levels(column: Any) -> Any:
+    """Few of Arrow's functions take categories whose levels are string views, as polars's are."""
+    import pyarrow as pa
+
+    if not (pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view()):
+        return column
+    return column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
 
 
 def _cell_text(value: object) -> str | None:

@@ -124,6 +124,7 @@ class _Methods(click.Group):
 
 fit = _Methods(
     "fit",
+    options_metavar="",
     subcommand_metavar="METHOD TABLE... [OPTIONS]",
     help="Fit one method to a table, print its clusters and save them with -o.\n\n"
     "`multiclust methods` lists the methods, and `multiclust fit METHOD --help` a method's options.",

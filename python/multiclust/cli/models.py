@@ -72,6 +72,8 @@ def _read_for(model: Model, path: str, values: dict[str, Any]) -> tuple[Any, Fra
 @click.option("-o", "--output", metavar="FILE", default="report.html", show_default=True)
 def report(model: str, table: str, output: str, **values: Any) -> None:
     """Write one HTML page that shows each view and cluster of a model against a table."""
+    if output == "-":
+        raise ValueError("a report is written to a file; name one with -o")
     check_output(output, [model, table])
     loaded = load_model(model)
     loaded.report(_read_for(loaded, table, values)[1], output)

@@ -19,6 +19,10 @@ from multiclust.model.inputs import Value, to_number, to_text
 
 #: Not even on request does a column become more categories than this.
 MOST_CATEGORIES = 2000
+#: The most words among a column's numbers that a model lists.
+_MOST_STRAYS = 100
+#: How pandas names the row labels that it saves in Parquet and Arrow.
+_PANDAS_INDEX = "__index_level_"
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,8 @@ class _Judge:
             return Input(name, missing=self.codes)
         if name in self.frame.classes and not self.insist:
             return Role(Input(name, "string"), "class labels")
+        if name.startswith(_PANDAS_INDEX) and not self.insist:
+            return Role(Input(name, "string"), "id")
         column = self.frame.column(j)
         if is_numeric(column):
             flags = str(column.dtype if isinstance(column, np.ndarray) else column.type) == "bool"
@@ -98,7 +104,9 @@ class _Judge:
             rules = Input(name, missing=tuple(dict.fromkeys((*self.codes, *words.gaps))))
             if strays := [word for word in words.strays if word not in self.gap_words]:
                 self.notes.append(f"Read as missing among the numbers of {name!r}: {listing(strays, 5)}.")
-                return replace(rules, on_invalid="asMissing")
+                # Those that are listed are gaps in SQL too, where other words are an error.
+                listed = (*rules.missing, *sorted(strays)[:_MOST_STRAYS])
+                return replace(rules, missing=listed, on_invalid="asMissing")
             return rules
         if words.kind == "category" or (
             self.insist and words.kind not in ("empty", "neither numbers nor text")
@@ -187,5 +195,8 @@ def _positions(frame: Frame, option: str, columns: Sequence[str | int]) -> set[i
     position: dict[str | int, int] = {name: j for j, name in enumerate(frame.names)}
     position.update((j, j) for j in range(len(frame.names)))
     if unknown := [column for column in columns if column not in position]:
-        raise ValueError(f"{option} names {listing(unknown)}, but the table has {listing(frame.names, 30)}")
+        raise ValueError(
+            f"there is no column {listing(unknown)} for the setting {option!r}; "
+            f"the table has {listing(frame.names, 30)}"
+        )
     return {position[column] for column in columns}

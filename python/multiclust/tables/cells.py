@@ -154,8 +154,8 @@ def typed(column: Column, name: str, decimal: Mark | None) -> Column:
     return words
 
 
-def without_empty_rows(table: Any) -> Any:
-    """The rows in which some cell is neither null nor blank."""
+def filled_rows(table: Any) -> Column | None:
+    """A mask of the rows in which some cell is neither null nor blank, or None if that is all of them."""
     empty = None
     for column in table.columns:
         blank = column.is_null()
@@ -163,5 +163,5 @@ def without_empty_rows(table: Any) -> Any:
             blank = pc.or_kleene(blank, pc.or_(pc.equal(column, ""), pc.ascii_is_space(column)))
         empty = blank if empty is None else pc.and_(empty, blank)
         if not pc.any(empty).as_py():
-            return table
-    return table.filter(pc.invert(empty))
+            return None
+    return pc.invert(empty)

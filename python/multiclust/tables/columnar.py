@@ -1,7 +1,7 @@
 """Parquet, Arrow and NumPy files, whose columns have types of their own."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -52,13 +52,21 @@ def _partition(file: Path | pa.Buffer, folder: Path | None) -> dict[str, str | N
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
 
 
-def open_arrow(file: BinaryIO, random_access: bool) -> Stream:
-    """Open Arrow's file format (Feather 2), or its stream format."""
-    if random_access:
-        file.read(8)  # a file is a stream between a signature and an index
+def open_arrow_file(file: Any) -> Stream:
+    """Open Arrow's file format (Feather 2), from a buffer or a file that can seek."""
+    reader = pa.ipc.open_file(file)
+    return _of_batches(reader.schema, map(reader.get_batch, range(reader.num_record_batches)))
+
+
+def open_arrow_stream(file: BinaryIO) -> Stream:
+    """Open Arrow's stream format."""
     reader = pa.ipc.open_stream(file)
-    tables = (pa.Table.from_batches([batch]) for batch in reader)
-    return Stream(reader.schema, (part for table in tables for part in Stream.of(table).parts))
+    return _of_batches(reader.schema, reader)
+
+
+def _of_batches(schema: Any, batches: Iterable[Any]) -> Stream:
+    tables = (pa.Table.from_batches([batch]) for batch in batches)
+    return Stream(schema, (part for table in tables for part in Stream.of(table).parts))
 
 
 def open_npy(file: Path | bytes) -> Stream:

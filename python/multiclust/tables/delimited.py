@@ -15,7 +15,7 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
-from multiclust.tables.cells import decimal_mark, looks_numeric, without_empty_rows
+from multiclust.tables.cells import decimal_mark, looks_numeric
 from multiclust.tables.layout import HEAD_ROWS, Layout, find_layout
 from multiclust.tables.stream import CLASS, Notes, Options, Part, Stream
 from multiclust.tables.text import utf8_blocks
@@ -23,7 +23,7 @@ from multiclust.tables.text import utf8_blocks
 _SEPARATORS = [",", ";", "\t", "|", " "]
 #: Stands in for the separator of a file with one column.
 _NO_SEPARATOR = "\x1f"
-_COMMENT = re.compile(r"#(\s|#|$)|```")
+_COMMENT = re.compile(r"#(\s(?!of\b)|#|$)|```")  # "# of orders" is a name
 _LONGEST_ROW = 1 << 26
 _HEAD_CHARACTERS = 1 << 18
 
@@ -103,7 +103,15 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list
 
 
 def _check_one_column(rows: list[list[str]], separator: str) -> None:
+    """Refuse a file that may as well be a single column whose cells hold the separator."""
     first, *others = [row for row in rows if row]
+    if separator == " " and others:
+        only_names = len(first) > 1 and all(len(row) == 1 for row in others)
+        if only_names or True not in looks_numeric([cell for row in others for cell in row]):
+            raise ValueError(
+                f"{' '.join(first if only_names else others[0])[:40]!r} may be one cell or several; "
+                "give separator=',' for one, or separator=' ' for several"
+            )
     pairs = [row for row in others if len(row) == 2]
     if (
         separator == ","
@@ -173,17 +181,13 @@ class _Parser:
         if not self._is_irregular(text):
             with suppress(pa.ArrowInvalid):
                 columns = self._even_rows(text)
-        table = pa.table(columns or self._uneven_rows(text, line), schema=self.schema)
-        full = without_empty_rows(table)
-        if full.num_rows < table.num_rows:
-            self.notes.add("Skipped the rows that hold no value at all.")
-        return full
+        return pa.table(columns or self._uneven_rows(text, line), schema=self.schema)
 
     def _is_irregular(self, text: bytes) -> bool:
         if self.separator == " ":
             return text.startswith(b" ") or any(odd in text for odd in (b"#", b"\t", b"  ", b"\n "))
         return (b'"' in text and self.separator.encode() + b' "' in text) or (
-            b"#" in text and b"\n# " in text
+            b"#" in text and (text.startswith(b"# ") or b"\n# " in text)
         )
 
     def _even_rows(self, text: bytes) -> list[Any]:
@@ -204,7 +208,7 @@ class _Parser:
         rows, needed = [], self.kept[-1] + 1
         for row, end in _split(io.StringIO(text.decode(), newline=""), self.separator):
             remark = row and _COMMENT.match(row[0]) and (self.separator == " " or len(row) != self.width)
-            if remark or not "".join(row).strip():
+            if remark or (len(row) < needed and not "".join(row).strip()):
                 continue
             if self.labelled and len(row) > needed and self.schema[-1].metadata:
                 row[needed - 1 :] = [" ".join(row[needed - 1 :])]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from multiclust._messages import listing
-from multiclust.tables.cells import decimal_mark, without_empty_rows
+from multiclust.tables.cells import decimal_mark
 from multiclust.tables.layout import HEAD_ROWS, find_layout
 from multiclust.tables.stream import Notes, Options, Stream
 
@@ -41,7 +41,7 @@ def _open(book: fastexcel.ExcelReader, options: Options) -> Stream:
         column[:HEAD_ROWS].drop_null().to_pylist() for column in table.columns if column.type == pa.string()
     )
     decimal = options.decimal or decimal_mark(cell for cells in texts for cell in cells) or "."
-    return Stream.of(without_empty_rows(table), named=layout.named, raw=True, decimal=decimal, notes=notes)
+    return Stream.of(table, named=layout.named, raw=True, decimal=decimal, notes=notes)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None, notes: Notes) -> str:
@@ -61,7 +61,11 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None, notes: 
 
 
 def _narrowed(column: Any) -> Any:
-    """A spreadsheet has only floats; whole ones become integers, as they would from text."""
+    """A spreadsheet has only floats and instants. Whole ones become integers, and dates or seconds."""
+    if pa.types.is_timestamp(column.type):
+        for unit, kind in (("day", pa.date32()), ("second", pa.timestamp("s"))):
+            if pc.floor_temporal(column, unit=unit).equals(column):
+                return column.cast(kind)
     if pa.types.is_null(column.type):
         return column.cast(pa.float64())
     if pa.types.is_floating(column.type):

@@ -4,15 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from multiclust._frame import default_names
-from multiclust._messages import counted
+from multiclust._messages import counted, listing
 from multiclust.tables.cells import looks_numeric
 
 #: The number of rows that the layout is judged by.
 HEAD_ROWS = 100
+_BOUND = re.compile(r"[<>≤≥~]=? ?[-.,]?\d")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def find_layout(rows: Sequence[Sequence[str]], header: bool | None) -> Layout:
     }
     if any(filled[j] for j in range(width) if j not in names):
         notes.append("Skipped the remarks beside the table, which have no header.")
-    return Layout(start, dict(zip(names, distinct_names(names.values()), strict=True)), True, tuple(notes))
+    distinct = dict(zip(names, distinct_names(names.values()), strict=True))
+    if renamed := [name for j, name in distinct.items() if name != names[j]]:
+        notes.append(f"The header repeats names; the later columns are {listing(renamed)}.")
+    return Layout(start, distinct, True, tuple(notes))
 
 
 class _Head:
@@ -100,10 +105,8 @@ class _Head:
             return (None, at) if header is False else (at, at + 1)
         if header is not False and (above := [i for i in wide if i < data and self.words[i]]):
             at = max(above, key=lambda index: (len(self.words[index]), self.filled[index]))
-            start = at + 1
-            while start < data and self._holds_units(start):
-                start += 1
-            return at, start
+            units = takewhile(self._holds_units, (i for i in self.used if at < i < data))
+            return at, max(units, default=at) + 1
         first = next(index for index in self.used if self.numbers[index] and index >= wide[0])
         if header or (header is None and self._counts_up(first) and not self._counts_up(self.used[-1])):
             return first, first + 1
@@ -111,6 +114,9 @@ class _Head:
 
     def _holds_units(self, index: int) -> bool:
         words = self.words[index]
+        # A word such as "<0.5", or one that comes again further down, stands for a value.
+        if any(map(_BOUND.match, words)) or any(words & other for other in self.words[index + 1 :]):
+            return False
         only_words = all(cell in words or cell in ("", "-") for cell in self.grid[index])
         return only_words or (len(words) > 1 and not self.numbers[index])
 
@@ -124,4 +130,6 @@ class _Head:
             return False
         below = [cell for row in self.numbers[index + 1 :] for cell in row]
         unlike = sum(len(cell) != len(cells[-1]) for cell in below) > 0.9 * len(below)
+        if all(map(_YEAR.fullmatch, cells)) and sum(bool(_YEAR.fullmatch(c)) for c in below) < len(below) / 2:
+            return True
         return len(cells) > 5 or (unlike and (cells[0] == "0" or len(cells[0]) > 2))

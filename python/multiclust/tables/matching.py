@@ -33,7 +33,8 @@ class Matching:
         absent = set(model.columns).difference(names)
         renamed = {found[0]: name for name in sorted(absent) if len(found := spare.get(_key(name), [])) == 1}
         self._names = tuple(renamed.get(name, name) for name in names)
-        Frame(0, self._names, stream.named, int).locate(model.required_columns, model.columns)
+        #: The positions of the columns that the model reads.
+        self.read = Frame(0, self._names, stream.named, int).locate(model.required_columns, model.columns)
         if not stream.named:
             self._names = model.columns
 

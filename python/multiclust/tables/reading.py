@@ -1,18 +1,16 @@
 """Reads a whole table, and gives each column its type."""
 
-import math
-import re
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from multiclust import _core
+from multiclust._messages import counted
 from multiclust.tables import cells
 from multiclust.tables.sources import Source, open_table
 from multiclust.tables.stream import Options, Stream, in_order
-
-_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma)\W*")
+from multiclust.tables.totals import Sums, total_label
 
 
 def read_table(
@@ -64,7 +62,11 @@ def read_all(stream: Stream) -> Any:
     table = stream.read(threads)
     if not stream.raw:
         return table
-    if label := _total_label(table, stream):
+    if (filled := cells.filled_rows(table)) is not None:
+        stream.notes.add(f"Skipped {counted(len(table) - pc.sum(filled).as_py(), 'empty row')}.")
+        table = table.filter(filled)
+    label = total_label(table)
+    if label and Sums().add(typed_column(table, j, stream) for j in range(table.num_columns)):
         stream.notes.add(f"Skipped the last row, {label!r}, which adds up the others.")
         table = table.slice(0, len(table) - 1)
     columns = list(in_order(lambda j: typed_column(table, j, stream), range(table.num_columns), threads))
@@ -76,15 +78,3 @@ def typed_column(table: Any, j: int, stream: Stream) -> Any:
     """One column of a raw table, in the type that its cells show."""
     column = table.column(j)
     return cells.typed(column, table.field(j).name, stream.decimal) if cells.is_text(column) else column
-
-
-def _total_label(table: Any, stream: Stream) -> str | None:
-    """The label of the last row, if it says "total" and some number in it is its column's sum."""
-    last = [column[-1].as_py() for column in table.columns] if len(table) > 2 else []
-    label = next((cell for cell in last if isinstance(cell, str) and _TOTAL.fullmatch(cell)), None)
-    for j in range(table.num_columns if label else 0):
-        column = typed_column(table, j, stream)
-        total = column.type in (pa.int64(), pa.float64()) and column[-1].as_py()
-        if total and math.isclose(pc.sum(column[:-1]).as_py() or 0, total, rel_tol=1e-3):
-            return label
-    return None

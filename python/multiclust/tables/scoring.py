@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from multiclust._frame import Frame
-from multiclust._messages import listing
+from multiclust._messages import counted, listing
 from multiclust._runtime import running
 from multiclust._types import PathLike
 from multiclust.model import Model
@@ -18,7 +18,8 @@ from multiclust.tables import cells
 from multiclust.tables.layout import distinct_names
 from multiclust.tables.matching import Matching
 from multiclust.tables.reading import typed_column
-from multiclust.tables.stream import Part, Stream, in_order
+from multiclust.tables.stream import Part, Stream, in_order, part_rows
+from multiclust.tables.totals import Sums, total_label
 from multiclust.tables.writing import CsvStyle, format_of, open_writer
 
 #: A wide result is computed for fewer rows at a time, so that it has about this many cells.
@@ -85,6 +86,17 @@ def column_types(stream: Stream, threads: int) -> list[Any]:
     ]
 
 
+class _Scored(NamedTuple):
+    table: Any
+    frame: Frame
+    #: The table and its results, ready to be written.
+    content: Any
+    refused: dict[int, int]
+    #: The number of empty rows that were cut from the end of the part.
+    empty_after: int
+    done: float | None
+
+
 def score_stream(
     results: Results,
     stream: Stream,
@@ -114,6 +126,8 @@ def score_stream(
         separator = ";" if stream.decimal == "," else ","
     style = CsvStyle(separator, "," if stream.decimal == "," and separator != "," else ".", escape_formulas)
     invalid: Counter[int] = Counter()
+    sums = Sums()
+    waiting = 0  # empty rows, which belong to the table only if a value follows them
 
     def pieces(part: Part) -> list[Part]:
         if results.rows_at_once() >= _RESULT_CELLS // 16:
@@ -121,26 +135,55 @@ def score_stream(
         table, size = part.load(), results.rows_at_once()
         return [Part(table.slice(at, size).combine_chunks, part.done) for at in range(0, len(table), size)]
 
-    def score(part: Part) -> tuple[Any, int, float | None, dict[int, int]]:
-        table = part.load()
+    def encode(table: Any, frame: Frame) -> tuple[Any, dict[int, int]]:
         with running(1):
-            columns, refused = results.of(matching.frame(table))
+            columns, refused = results.of(frame)
         own = [_as_type(table, j, kind, stream) for j, (_, kind) in enumerate(kept)]
-        scored = pa.table([*own, *(column for _, column in columns)], schema=schema)
-        return writer.encode(scored), len(table), part.done, refused
+        return writer.encode(pa.table([*own, *(column for _, column in columns)], schema=schema)), refused
 
-    def write(scored: tuple[Any, int, float | None, dict[int, int]]) -> None:
-        content, n_rows, done, refused = scored
+    def score(part: Part) -> _Scored:
+        whole = part.load()
+        table = _up_to_last_value(whole) if stream.raw else whole
+        frame = matching.frame(table)
+        return _Scored(table, frame, *encode(table, frame), len(whole) - len(table), part.done)
+
+    def emit(content: Any, refused: dict[int, int], n_rows: int, done: float | None) -> None:
         writer.write(content)
         invalid.update(refused)
         report(n_rows, done)
+
+    def write(scored: _Scored) -> None:
+        nonlocal waiting
+        table, frame, content, refused, empty_after, done = scored
+        while waiting and len(table):
+            empty = _empty_rows(table.schema, min(waiting, results.rows_at_once(), part_rows(len(schema))))
+            emit(*encode(empty, matching.frame(empty)), len(empty), done)
+            waiting -= len(empty)
+        waiting += empty_after
+        if stream.raw and sums.add(map(frame.column, matching.read)) and (label := total_label(table)):
+            stream.notes.add(f"The row {label!r} adds up the others, and was scored as an empty row.")
+            blanked = pa.concat_tables([table[:-1], _empty_rows(table.schema, 1)])
+            content, refused = encode(table, matching.frame(blanked))
+        if len(table):
+            emit(content, refused, len(table), done)
 
     parts = (piece for part in stream.parts for piece in pieces(part))
     with open_writer(path, schema, style) as writer, closing(in_order(score, parts, threads)) as scored:
         for _ in in_order(write, scored, 1):
             pass
+    if waiting:
+        stream.notes.add(f"Skipped {counted(waiting, 'empty row')} below the table.")
     if invalid:
         results.model._scoring.warn(invalid)
+
+
+def _up_to_last_value(table: Any) -> Any:
+    filled = cells.filled_rows(table)
+    return table if filled is None else table[: np.flatnonzero(filled).max(initial=-1) + 1]
+
+
+def _empty_rows(schema: Any, count: int) -> Any:
+    return pa.table([pa.nulls(count, kind) for kind in schema.types], schema=schema)
 
 
 def _as_type(table: Any, j: int, kind: Any, stream: Stream) -> cells.Column:

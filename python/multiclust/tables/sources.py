@@ -107,7 +107,9 @@ def _open_file(
             return columnar.open_parquet([path or pa.py_buffer(file.read())])
         if head.startswith(b"\x93NUMPY"):
             return columnar.open_npy(path or file.read())
-        return columnar.open_arrow(file, head.startswith(b"ARROW1"))
+        if head.startswith(b"ARROW1"):
+            return columnar.open_arrow_file(pa.OSFile(str(path)) if path else pa.py_buffer(file.read()))
+        return columnar.open_arrow_stream(file)
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from multiclust.tables.excel import open_excel
 

@@ -13,9 +13,6 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 def utf8_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
     """The file's text, without a byte-order mark."""
     block = file.read(BLOCK_BYTES)
-    while encoding is None and block and block.isascii() and b"\0" not in block:
-        yield block  # it needs no decoding
-        block = file.read(BLOCK_BYTES)
     encoding = (
         encoding or chardet.detect(block, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)["encoding"]
     )

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from multiclust._files import atomic_output
+from multiclust._frame import as_column
 from multiclust._types import PathLike
 from multiclust.tables.cells import Column, Mark, is_text
 
@@ -70,11 +71,12 @@ class CsvStyle:
 
 def _as_text(column: Column) -> Column:
     if not is_text(column) and (pa.types.is_nested(column.type) or "binary" in str(column.type)):
-        cells = (
-            c.hex() if isinstance(c, bytes) else c and json.dumps(c, default=str) for c in column.to_pylist()
-        )
-        return pa.array([cell or None for cell in cells], pa.string())
+        return pa.array([None if c is None else _spelled(c) for c in column.to_pylist()], pa.string())
     return column.cast(pa.string())
+
+
+def _spelled(cell: object) -> str:
+    return cell.hex() if isinstance(cell, bytes) else json.dumps(cell, default=str)
 
 
 def _content(text: Column) -> tuple[bytes, Any]:
@@ -122,13 +124,20 @@ def open_writer(path: PathLike | None, schema: Any, style: CsvStyle) -> Iterator
             return
         import pyarrow.parquet as pq
 
+        def encode(table: Any) -> Any:
+            columns = map(as_column, table.columns)
+            # An Arrow file cannot change a dictionary between parts.
+            return pa.table(list(columns if kind == "parquet" else map(_decoded, columns)), schema.names)
+
+        written = encode(schema.empty_table()).schema
         if kind == "parquet":
             # Measured values rarely repeat, and trying a dictionary on them costs more than all else.
             repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
-            writer = pq.ParquetWriter(file, schema, use_dictionary=repeating)
-        else:  # an Arrow file cannot change a dictionary between parts
-            schema = pa.schema(
-                f.with_type(f.type.value_type) if pa.types.is_dictionary(f.type) else f for f in schema
-            )
-            writer = pa.ipc.new_file(file, schema)
-        yield Writer(lambda table: table.cast(schema), stack.enter_context(writer).write_table)
+            writer = pq.ParquetWriter(file, written, use_dictionary=repeating)
+        else:
+            writer = pa.ipc.new_file(file, written)
+        yield Writer(encode, stack.enter_context(writer).write_table)
+
+
+def _decoded(column: Column) -> Column:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
