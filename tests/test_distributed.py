@@ -17,6 +17,7 @@ from multiclust.datasets import demo_table, make_subspace_clusters
 from multiclust.distributed import fit, score
 from multiclust.model import Apply, Derived, Input, NormDiscrete, Ref
 from multiclust.model.compiler import FUNCTIONS
+from multiclust.multisource import DBDC
 from multiclust.subspace import CLIQUE, MAFIA, SCHISM, Discover
 from tests import strategies
 from tests.clusters import dask_client, spark_session
@@ -127,6 +128,7 @@ def test_mistakes_show_before_anything_is_computed(engine, customers, model):
         (lambda: score(model, score(model, frame)), "already has a column"),
         (lambda: fit(CLIQUE(scale="rank"), frame), "scale='rank' cannot be exact"),
         (lambda: fit(CLIQUE(n_bins=0), frame), "n_bins must be"),
+        (lambda: fit(DBDC(n_sites=2), frame), "the partitions are the sites"),
         (lambda: fit(CLIQUE(), frame, model), "takes no given"),
         (lambda: fit(Discover(), frame, "segment"), "given must be"),
         (lambda: fit(Discover(), frame, sample_size=0), "sample_size must be"),
@@ -173,6 +175,17 @@ def test_a_sample_is_fitted_and_all_rows_are_counted(engine, customers):
     )
     assert "sample of 600 of 1,500 rows" in model.info["notes"][0] and model.info["n_rows"] == 1500
     assert [c.size for c in model.clusters] == [c.size for c in model.assign(customers).clusters]
+
+
+def test_dbdc_takes_the_partitions_as_its_sites(engine):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(900, 2)) + rng.choice([0, 12, 24], (900, 1), p=[0.2, 0.5, 0.3])) * [1, 100]
+    table = pa.table({"x": X[:, 0], "y": X[:, 1]})
+    model = fit(DBDC(), engine.frame(table))
+    sites = table.append_column("site", pa.array(np.where(np.arange(900) < 300, "first", "second")))
+    expected = DBDC(site_column="site").fit(sites).model_
+    assert len(model.clusters) == 3 and model.views == expected.views
+    assert model.info["notes"][-1] == "The sites were 2 partitions."
 
 
 def test_a_given_clustering_as_a_column(client, customers, model):

@@ -1,4 +1,4 @@
-"""The rows of a search on a grid, in parts: workers count, and the counts are added."""
+"""A search on a grid over the parts of a table: workers count, and the counts are added."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,10 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiclust import _core
+from multiclust._runtime import running
 from multiclust._types import Floats
-from multiclust.distributed._engine import Spread
+from multiclust.distributed._digest import digest
+from multiclust.distributed._engine import Engine, Spread
+from multiclust.distributed._models import empty_model, features_of, model_of
+from multiclust.distributed._table import Partitioned
 from multiclust.estimator import Features
+from multiclust.estimator.roles import _positions
+from multiclust.model import Measure, Model
+from multiclust.subspace._grid.search import GridSearch
 from multiclust.subspace._grid.source import Counter, Counts, Extent, Span
+
+
+def fit_by_counts(estimator: GridSearch, engine: Engine) -> Model:
+    """The model that the estimator would give on all rows."""
+    if estimator.scale not in (None, "minmax"):
+        raise ValueError(
+            f"scale={estimator.scale!r} cannot be exact over partitions; leave it out, as "
+            f"{type(estimator).__name__} cuts each column's own range into bins, or use scale='minmax'"
+        )
+    table = Partitioned(engine)
+    header, columns = table.header, estimator.columns
+    chosen = _positions(header, "columns", header.names if columns is None else columns)
+    chosen -= _positions(header, "ignore", estimator._ignored(header))
+    features = features_of(estimator, digest(table, chosen))
+    if not features.n_features:
+        return empty_model(estimator, features, table.n_rows)
+    with table.values_of(features).kept() as matrices, running(estimator.n_jobs):
+        view = estimator._search(SpreadSource(matrices, table.n_parts, features)).view(features)
+    if not view.clusters:
+        setting = estimator._setting
+        features.notes.append(f"No cluster was found at {setting}={getattr(estimator, f'{setting}_')}.")
+    return model_of(estimator, features, table.n_rows, view, Measure())
 
 
 class SpreadSource:

@@ -4,6 +4,8 @@ A role depends on a column's distinct values and on how often they occur, never 
 share a row. So each column is tallied by itself, and written out again with smaller counts.
 """
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,21 +56,21 @@ class _Tally(NamedTuple):
         return column.dictionary_encode() if self.declared else column
 
 
-def digest(table: Partitioned) -> Frame:
-    """The stand-in for the table. Its shorter columns are padded with gaps."""
+def digest(table: Partitioned, chosen: Collection[int]) -> Frame:
+    """The stand-in for the chosen columns. The others, and the ends of the shorter ones, are gaps."""
     header = table.header
-    tallies = table.parts.map(_tally_part).reduce(_merge_parts, table.n_parts)
+    tallies = table.parts.map(partial(_tally_part, chosen)).reduce(_merge_parts, table.n_parts)
     n_rows = max(1, *(int(tally.repeats().sum()) for tally in tallies))
     # Without names only integer types can be ids, which the padded columns no longer show.
     named = header.named or all(pa.types.is_integer(tally.values.type) for tally in tallies)
     return Frame(n_rows, header.names, named, lambda j: tallies[j].column(n_rows))
 
 
-def _tally_part(part: Part) -> list[_Tally]:
+def _tally_part(chosen: Collection[int], part: Part) -> list[_Tally]:
     frame = as_frame(part.rows)
     if frame.array is not None and frame.array.dtype == bool:  # in an array, these are numbers
         frame = as_frame(frame.array.astype(np.uint8))
-    return [_tally(frame.column(j)) for j in range(len(frame.names))]
+    return [_tally(frame.column(j)[: None if j in chosen else 0]) for j in range(len(frame.names))]
 
 
 def _tally(column: Any) -> _Tally:

@@ -24,14 +24,15 @@ class Partitioned:
         check_distinct(self.header.names)
         self.parts = engine.parts()
         self._sizes = dict(self.parts.map(_size).collect())
-        self.n_parts, self.n_rows = len(self._sizes), sum(self._sizes.values())
+        self.sizes = list(self._sizes.values())
+        self.n_parts, self.n_rows = len(self.sizes), sum(self.sizes)
         if not (self.n_rows and self.header.names):
             raise ValueError(f"the table is empty: its shape is {self.n_rows, len(self.header.names)}")
 
     def sample(self, size: int, seed: int) -> TableLike:
         """At most so many rows, drawn uniformly, in order. The partitioning does not matter."""
         rows = np.sort(np.random.default_rng(seed).choice(self.n_rows, min(size, self.n_rows), replace=False))
-        starts = np.cumsum([0, *self._sizes.values()])[:-1]
+        starts = np.cumsum([0, *self.sizes])[:-1]
         shares = zip(self._sizes, np.split(rows, np.searchsorted(rows, starts[1:])), starts, strict=True)
         wanted = {key: (self._sizes[key], share - start) for key, share, start in shares}
         return _joined([piece for piece in self.parts.map(partial(_take, wanted)).collect() if len(piece)])
