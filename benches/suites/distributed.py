@@ -34,10 +34,12 @@ def dask_cases(model, source, target, title, n_workers):
         step(dd.read_parquet(source)).to_parquet(target, write_index=False, overwrite=True)
         return target
 
+    ours = partial(through, partial(score, model))
     with dask_client(n_workers):
+        ours()  # the first side would otherwise pay for the workers' imports
         yield Case(
             f"Dask, {n_workers} worker(s), {title}",
-            partial(through, partial(score, model)),
+            ours,
             {"identity": partial(through, lambda frame: frame.map_partitions(lambda rows: rows))},
             goal=GOAL,
             quality=written,
@@ -54,7 +56,7 @@ def generated_case(model, n_rows, part_rows):
 
     def count():
         frame = dd.from_map(generate, range(n_rows // part_rows), meta=dict.fromkeys(NAMES, "f8"))
-        return score(model, frame)["view_1"].value_counts().compute().sum()
+        return score(model, frame)["view_1"].value_counts(split_out=1).compute().sum()
 
     def memory(n_scored):
         peak = max(client.run(_status, "VmHWM").values())
