@@ -47,8 +47,9 @@ class _Tally(NamedTuple):
 
     def repeats(self) -> Indices:
         """Smaller counts in the same proportions, in which a repeated value is still repeated."""
-        scaled = np.ceil(self.counts * min(1, ROWS / max(self.known, 1))).astype(np.int64)
-        return np.maximum(scaled, np.minimum(self.counts, 2))
+        scaled = np.ceil(self.counts * min(1, ROWS / max(self.known, 1)))
+        repeats: Indices = np.maximum(scaled, np.minimum(self.counts, 2)).astype(np.int64)
+        return repeats
 
     def column(self, n_rows: int) -> Any:
         cells = self.values.take(np.repeat(np.arange(len(self.values)), self.repeats()))
