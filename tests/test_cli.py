@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pyarrow as pa
@@ -153,6 +154,13 @@ def test_distances_are_scaled_unless_a_radius_is_given(run):
     assert "standardised" in run("fit kmeans t.csv --n-clusters 2")[1]
     assert "standardised" not in run("fit kmeans t.csv --n-clusters 2 --scale none")[1]
     assert "standardised" not in run("fit dbscan t.csv --eps 1 --min-samples 1")[1]
+
+
+def test_sources_of_counts_are_not_scaled(run):
+    for name, least in (("counts", 0), ("levels", 1)):
+        np.save(name, np.tile(np.eye(20) * 3 + least, (2, 1)))
+    assert "compares distances" not in run("fit multiviewdbscan counts.npy levels.npy")[1]
+    assert "compares distances" in run("fit multiviewdbscan levels.npy levels.npy")[1]
 
 
 def test_show_convert_and_evaluate(run):

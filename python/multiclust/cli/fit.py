@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pyarrow as pa
 
+from multiclust._buffers import is_numeric
 from multiclust._messages import listing
 from multiclust.cli.common import (
     check_output,
@@ -30,6 +32,8 @@ from multiclust.tables.stream import Options
 
 #: Parameters that are lengths in the table's own units, and would change their meaning under a scale.
 _LENGTHS = ("eps", "width", "bandwidth")
+#: Counts have at least so many columns, and at most this share of their first rows is not zero.
+_COUNTS_WIDTH, _COUNTS_SHARE, _GLANCE = 20, 0.25, 200
 
 
 def _command(method: type[Estimator]) -> click.Command:
@@ -79,7 +83,7 @@ def _fit(
 
     if settings.get("scale") == "none":
         settings["scale"] = None
-    elif "scale" not in settings and _needs_scale(method, settings):
+    elif "scale" not in settings and _needs_scale(method, settings) and not _has_counts(table, groups):
         settings["scale"] = "standard"
         logger.info(
             "Columns are standardised, since the method compares distances; --scale none keeps their units."
@@ -99,6 +103,17 @@ def _fit(
 def _needs_scale(method: type[Estimator], settings: dict[str, Any]) -> bool:
     by_distance = method._gaps == "fill" or "eps" in parameters(method)
     return by_distance and method.scale is None and not any(name in settings for name in _LENGTHS)
+
+
+def _has_counts(table: Any, sources: list[list[str]]) -> bool:
+    """Whether some source is like word counts, which a scale would make negative and dense."""
+    sample = table[:_GLANCE]
+    for names in sources:
+        columns = [sample[name] for name in names if name in sample.schema.names]
+        cells = np.array([c.cast(pa.float64(), safe=False) for c in columns if is_numeric(c)])
+        if len(cells) >= _COUNTS_WIDTH and (cells >= 0).all() and np.mean(cells > 0) <= _COUNTS_SHARE:
+            return True
+    return False
 
 
 def _read(paths: tuple[str, ...], options: Options, side_by_side: bool) -> tuple[Any, list[list[str]]]:
