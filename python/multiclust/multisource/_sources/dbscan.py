@@ -74,9 +74,9 @@ class MultiViewDBSCAN(MultiSourceEstimator, RadiusEstimator):
         radii = [knee_radius(part, self.min_samples_, seed) for part in parts]
         if self.combine == "union":
             return radii
-        # The intersection lies between the joined balls of 1 and √sources: this takes their middle.
+        # The intersection holds the ball in the joined columns, so that ball's cores stay cores.
         joined = knee_radius(_in_radii(features, parts, radii), self.min_samples_, seed)
-        radii = [radius * max(1.0, joined / len(parts) ** 0.25) for radius in radii]
+        radii = [radius * joined for radius in radii]
         for radius in radii:
             check_eps(radius)
         return radii

@@ -1,0 +1,202 @@
+"""co-EM with multinomial and Gaussian sources."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.special import logsumexp
+
+from multiclust import _core
+from multiclust._messages import listing
+from multiclust._types import Floats
+from multiclust.centers import expect, maximize, scored
+from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.model import Apply, Cluster, Constant, Linear, Ref, View
+from multiclust.multisource._base import MultiSourceEstimator
+from multiclust.multisource._sources.cotraining import Stopping, cotrain, starting_labels
+from multiclust.multisource._sources.kmeans import occupied
+from multiclust.multisource._sources.matrices import Source, holds_counts
+
+Distribution: TypeAlias = Literal["multinomial", "gaussian"]
+Covariance: TypeAlias = Literal["diagonal", "full"]
+#: Fields whose squares, with a constant, add up to -2 ln(likelihood); and that constant.
+Cost: TypeAlias = tuple[list[str], float]
+
+#: By default the pseudo-counts add at most this share to the counts of an average cluster.
+PRIOR_SHARE = 0.1
+TINY = float(np.finfo(np.float64).tiny)
+
+
+class Multinomial:
+    """The step of EM in a source of counts."""
+
+    def __init__(self, features: Features, count: int, smoothing: float | None) -> None:
+        if negative := [j for j, (_, low, _, _) in enumerate(features.summary) if low < 0]:
+            raise ValueError(
+                f"the multinomial distribution takes counts, but {listing(features.columns(negative), 3)} "
+                "has negative values; turn scale off, or change distribution"
+            )
+        self.features, self.X = features, Source.of(features, centered=False).X
+        mean_count = float(self.X.sum()) / (count * features.n_features)
+        self.smoothing = smoothing or min(1.0, PRIOR_SHARE * mean_count) or 1.0
+
+    def update(self, memberships: Floats) -> None:
+        """The M step."""
+        counts = (self.X.T @ memberships).T + self.smoothing
+        self.logs = np.log(counts) - np.log(counts.sum(axis=1, keepdims=True))
+
+    def __call__(self, memberships: Floats) -> tuple[Floats, float]:
+        self.update(memberships)
+        joint = self.X @ self.logs.T + _log_priors(memberships)
+        total = logsumexp(joint, axis=1, keepdims=True)
+        return np.exp(joint - total), -float(total.mean())
+
+    def costs(self) -> list[Cost]:
+        """Each cluster's part of the model."""
+        costs = []
+        for label, logs in enumerate(self.logs):
+            cost = self.features.add(
+                f"cluster_{label} cost", Linear(self.features.names, (-2 * logs).tolist())
+            )
+            root = Apply("sqrt", [Apply("abs", [Ref(cost)])])
+            costs.append(([self.features.add(f"cluster_{label} root of cost", root)], 0.0))
+        return costs
+
+
+class Gaussian:
+    """The step of EM in a source of measurements."""
+
+    def __init__(self, features: Features, count: int, covariance: Covariance, ridge: float) -> None:
+        if covariance == "full":
+            size = 200.0 * count * features.n_features**2
+            _core.check_memory(size, "a model with full covariances", "set covariance to 'diagonal'")
+        self.features, self.covariance, self.ridge = features, covariance, ridge
+
+    def update(self, memberships: Floats) -> None:
+        """The M step."""
+        self.mixture = maximize(
+            self.features.table, memberships, covariance=self.covariance, ridge=self.ridge
+        )
+
+    def __call__(self, memberships: Floats) -> tuple[Floats, float]:
+        self.update(memberships)
+        posteriors, likelihood = expect(self.features.table, self.mixture)
+        return posteriors, -likelihood
+
+    def costs(self) -> list[Cost]:
+        """Each cluster's part of the model."""
+        features, (_, means, covariances) = self.features, self.mixture
+        if self.covariance == "full":
+            maps, heights = self.mixture._replace(weights=np.ones(len(means))).whitened()
+            return [
+                (features.add_linear(f"cluster_{label} whitened", maps[label], mean), -2 * heights[label])
+                for label, mean in enumerate(means)
+            ]
+
+        def standardized(label: int, name: str, mean: float, spread: float) -> str:
+            shifted = Apply("-", [Ref(name), Constant(mean)])
+            return features.add(f"{name} (in cluster_{label})", Apply("/", [shifted, Constant(spread)]))
+
+        costs = []
+        for label, (mean, variances) in enumerate(zip(means, covariances, strict=True)):
+            columns = zip(features.names, mean.tolist(), np.sqrt(variances).tolist(), strict=True)
+            costs.append(([standardized(label, *column) for column in columns], np.log(variances).sum()))
+        return costs
+
+
+def _pooled(posteriors: Sequence[Floats]) -> Floats:
+    return reduce(np.add, posteriors) / len(posteriors)
+
+
+def _log_priors(memberships: Floats) -> Floats:
+    priors: Floats = np.log(np.maximum(memberships.sum(axis=0) / memberships.sum(), TINY))
+    return priors
+
+
+class CoEM(MultiSourceEstimator):
+    """Use for a mixture model of several sources, such as the word counts of linked texts.
+
+    Each source in turn fits its components to the posteriors of the others (Bickel and
+    Scheffer, 2004). In the end a row joins its most probable cluster given all sources, which are
+    taken to be independent within a cluster.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Too few distinct rows give fewer.
+    distribution : {"multinomial", "gaussian"} or a list with one for each source, optional
+        By default multinomial for a source that is sparse and never negative, else Gaussian; shown
+        as ``distribution_``.
+    covariance : {"diagonal", "full"}
+        Of a Gaussian source.
+    ridge : float
+        The share of a column's variance that is added to its variance in every Gaussian.
+    smoothing : float, optional
+        The pseudo-count of every column in every multinomial. By default 1, or less where that would
+        add more than a tenth to a cluster's counts.
+    n_init : int
+        The number of k-means starts that are compared.
+    max_iter : int
+        The most rounds through the sources.
+    patience : int
+        Stop after this many rounds in which no source improved.
+    tol : float
+        A source improves if its log-likelihood rises above its best by this share.
+    sources : list of lists of str or int, or int, optional
+        For one table: the columns of each source, or a number of equal runs of columns.
+    """
+
+    n_clusters: Count = 8
+    distribution: Distribution | Sequence[Distribution] | None = None
+    covariance: Covariance = "diagonal"
+    ridge: Positive = 0.01
+    smoothing: Positive | None = None
+    n_init: Count = 5
+    max_iter: Count = 300
+    patience: Count = 5
+    tol: NonNegative = 1e-4
+
+    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
+        parts = [features.select(group) for group in groups]
+        self.distribution_ = [
+            given or ("multinomial" if holds_counts(part) else "gaussian")
+            for given, part in zip(self._per_source("distribution", self.distribution), parts, strict=True)
+        ]
+        counts = [name == "multinomial" for name in self.distribution_]
+        start = self._start(parts, counts)
+        steps = [
+            Multinomial(part, start.shape[1], self.smoothing)
+            if counted
+            else Gaussian(part, start.shape[1], self.covariance, self.ridge)
+            for part, counted in zip(parts, counts, strict=True)
+        ]
+        stop = Stopping(self.max_iter, self.patience, self.tol)
+        posteriors, self.n_iter_ = cotrain(steps, start, _pooled, stop)
+        memberships = _pooled(posteriors)
+        memberships = memberships[:, memberships.sum(axis=0) > 1e-9]
+        for step in steps:
+            step.update(memberships)
+        view = _most_probable(features, [step.costs() for step in steps], _log_priors(memberships))
+        return occupied(features, scored(features, [view]), self.n_clusters)
+
+    def _start(self, parts: Sequence[Features], counts: Sequence[bool]) -> Floats:
+        """Hard memberships from k-means. Each source has the same say, whatever its unit."""
+        sources = [Source.of(part, unit=counted) for part, counted in zip(parts, counts, strict=True)]
+        spreads = [np.sqrt(source.squares.mean()) or 1.0 for source in sources]
+        sources = [Source(one.X / spread, one.origin) for one, spread in zip(sources, spreads, strict=True)]
+        labels = starting_labels(sources, self.n_clusters, all(counts), self.n_init, self._seed())
+        size = 8.0 * len(labels) * (labels.max() + 1) * (2 * len(parts) + 3)
+        _core.check_memory(size, "the posteriors", "lower n_clusters, or use MultiViewKMeans")
+        return (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float64)
+
+
+def _most_probable(features: Features, sources: Sequence[list[Cost]], log_priors: Floats) -> View:
+    """A view whose squared distances are -2 ln(prior · likelihoods), less a constant."""
+    offsets = np.sum([[offset for _, offset in costs] for costs in sources], axis=0) - 2 * log_priors
+    zero = features.add("offset", Constant(0.0))
+    clusters = []
+    for label, root in enumerate(np.sqrt(offsets - offsets.min())):
+        dims = [name for costs in sources for name in costs[label][0]]
+        clusters.append(Cluster([*dims, zero], np.r_[np.zeros(len(dims)), root]))
+    return View(clusters)

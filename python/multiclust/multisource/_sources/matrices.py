@@ -1,0 +1,116 @@
+"""One source as a matrix, dense or sparse, with the arithmetic that the methods share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, issparse
+
+from multiclust import _core
+from multiclust._types import Floats, Indices, Labels
+from multiclust.centers import moments, nearest, own_distances
+from multiclust.estimator import Features
+
+#: A source is kept sparse if at most this share of its cells is not zero, and it has this many columns.
+SPARSE_SHARE, SPARSE_WIDTH = 0.25, 20
+#: Between these, a sum of squares neither vanishes nor overflows.
+SMALLEST, LARGEST = 1e-140, 1e140
+
+
+@dataclass(frozen=True)
+class Source:
+    """A source's rows, less ``origin``."""
+
+    #: An array, or a ``csr_array``.
+    X: Any
+    origin: Floats
+
+    @classmethod
+    def of(cls, features: Features, *, unit: bool = False, centered: bool = True) -> "Source":
+        """The features, with rows of length 1 if ``unit``. How the table was stored changes nothing.
+
+        A dense source is centred by default, which keeps the digits of columns with a large offset.
+        """
+        size = max(max(-low, high) for _, low, high, _ in features.summary)
+        if size and not SMALLEST < size < LARGEST:
+            raise ValueError(f"values of size {size:.3g} cannot be squared; set scale, such as 'standard'")
+        sparse = is_sparse(features)
+        X = features.sparse() if sparse else features.matrix()
+        X = unit_rows(X) if unit else X
+        if sparse or unit or not centered:
+            return cls(X, np.zeros(X.shape[1]))
+        origin = X.mean(axis=0)
+        X -= origin
+        return cls(X, origin)
+
+    @property
+    def sparse(self) -> bool:
+        return bool(issparse(self.X))
+
+    @cached_property
+    def squares(self) -> Floats:
+        """Each row's squared length."""
+        return row_squares(self.X)
+
+    @cached_property
+    def table(self) -> _core.Table:
+        """A dense source, for the core."""
+        return _core.Table(np.asfortranarray(self.X))
+
+    def take(self, rows: Indices) -> "Source":
+        """Some distinct rows, in rising order."""
+        return self if len(rows) == self.X.shape[0] else Source(self.X[rows], self.origin)
+
+    def means(self, labels: Labels, count: int) -> tuple[Floats, Floats]:
+        """Each cluster's size and mean; zeros for an empty one. A negative label is in none."""
+        if not self.sparse:
+            return moments(self.table, labels, count, diagonal=True)[:2]
+        rows = np.flatnonzero(labels >= 0)
+        members = csr_array((np.ones(len(rows)), (labels[rows], rows)), shape=(count, len(labels)))
+        sizes = members.sum(axis=1)
+        return sizes, (members @ self.X).toarray() / np.maximum(sizes, 1)[:, None]
+
+    def distances(self, centers: Floats) -> Floats:
+        """The squared distance of every row to every centre."""
+        squared: Floats = self.squares[:, None] - 2 * (self.X @ centers.T) + row_squares(centers)
+        return np.maximum(squared, 0, out=squared)
+
+    def assign(self, centers: Floats) -> tuple[Labels, float]:
+        """Each row's nearest centre, and the sum of the squared distances."""
+        if self.sparse:
+            squared = self.distances(centers)
+            return squared.argmin(axis=1).astype(np.int32), float(squared.min(axis=1).sum())
+        labels = nearest(self.table, centers)
+        return labels, float(own_distances(self.table, centers, labels).sum())
+
+
+def is_sparse(features: Features) -> bool:
+    """Whether there are many columns, and mostly zeros in some evenly spaced rows."""
+    if features.n_features < SPARSE_WIDTH:
+        return False
+    cells = features.matrix(np.arange(0, features.n_rows, 1 + features.n_rows // 32))
+    return bool(np.count_nonzero(cells) <= SPARSE_SHARE * cells.size)
+
+
+def holds_counts(features: Features) -> bool:
+    """Whether a source is like word counts: sparse, and never negative."""
+    return all(low >= 0 for _, low, _, _ in features.summary) and is_sparse(features)
+
+
+def row_squares(X: Any) -> Floats:
+    """The squared length of each row of an array or a sparse matrix."""
+    squares: Floats = X.multiply(X).sum(axis=1) if issparse(X) else np.einsum("ij,ij->i", X, X)
+    return squares
+
+
+def unit_rows(X: Any) -> Any:
+    """The rows at length 1. A row of zeros stays."""
+    lengths = np.sqrt(row_squares(X))
+    lengths[lengths == 0] = 1
+    return csr_array(diags_array(1 / lengths) @ X) if issparse(X) else X / lengths[:, None]
+
+
+def sample_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
+    """At most this many distinct rows, in rising order."""
+    return np.arange(n_rows) if n_rows <= size else np.sort(rng.choice(n_rows, size, replace=False))
