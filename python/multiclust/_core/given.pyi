@@ -1,0 +1,9 @@
+from collections.abc import Sequence
+
+from multiclust._types import Floats, Labels
+
+def coala(
+    distances: Floats, given: Labels, thresholds: Sequence[float], n_clusters: int
+) -> list[tuple[Floats, Labels]]: ...
+def merge_by_gain(gains: Floats, n_clusters: int) -> Labels: ...
+def climb(matrix: Floats, starts: Labels, per_row: bool) -> list[tuple[float, Labels]]: ...

@@ -1,0 +1,102 @@
+"""The given clustering, and what is left of the rows once it is explained away."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from multiclust._types import Floats, Indices, Labels
+from multiclust.centers import kmeans
+
+#: A 2-D array, or a ``scipy.sparse.csr_array``.
+Rows: TypeAlias = Any
+
+
+def renumbered(labels: Labels | Indices) -> Labels:
+    """Labels 0, 1, ... in the order of their first rows, so that names never matter; -1 stays."""
+    values, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    ranks = np.argsort(np.argsort(np.where(values < 0, len(labels), first)))
+    return np.where(values < 0, -1, ranks).astype(np.int32)[codes]
+
+
+def crossed(labelings: Iterable[Labels]) -> Labels:
+    """A label for each combination that occurs; -1 where every labeling has -1."""
+    joint, *others = labelings
+    for labels in others:
+        joint = renumbered((joint + np.int64(1)) * (int(labels.max()) + 2) + labels)
+    return joint
+
+
+def indicator(labels: Labels) -> Any:
+    """A sparse 0/1 matrix of classes by rows."""
+    rows = np.flatnonzero(labels >= 0)
+    return csr_array((np.ones(len(rows)), (labels[rows], rows)), shape=(labels.max() + 1, len(labels)))
+
+
+def class_means(X: Rows, labels: Labels) -> Floats:
+    """The mean of each class."""
+    members = indicator(labels)
+    sums = members @ X
+    return np.asarray((sums.toarray() if issparse(sums) else sums) / members.sum(axis=1).clip(1)[:, None])
+
+
+class Known:
+    """One or more labelings of the same rows, with -1 for unknown."""
+
+    def __init__(self, labelings: Iterable[Labels]) -> None:
+        #: A row per labeling.
+        self.labelings: Labels = np.array([renumbered(labels) for labels in labelings])
+
+    @cached_property
+    def classes(self) -> Labels:
+        """The labelings as one."""
+        return crossed(self.labelings)
+
+    def take(self, rows: Indices) -> "Known":
+        return Known(self.labelings[:, rows])
+
+
+class Residual:
+    """The rows less the means of their given classes. A sparse table stays sparse.
+
+    A row of unknown class counts as one of the class with the nearest mean.
+    """
+
+    #: Directions kept beyond two per cluster, and the rounds of subspace iteration that find them.
+    SPARE, ROUNDS = 6, 4
+
+    def __init__(self, X: Rows, known: Known) -> None:
+        self.X, self.classes = X, known.classes.copy()
+        unknown = np.flatnonzero(self.classes < 0)
+        if len(unknown):
+            means = class_means(X, self.classes)
+            closeness = X[unknown] @ means.T - (means**2).sum(axis=1) / 2
+            self.classes[unknown] = closeness.argmax(axis=1)
+        self.means = class_means(X, self.classes)
+
+    def explained(self, labels: Labels) -> float:
+        """The share of a dense table's variance within the given classes that these clusters explain."""
+        rest = self.X - self.means[self.classes]
+        between = np.bincount(labels) @ (class_means(rest, labels) ** 2).sum(axis=1)
+        return float(between / ((rest**2).sum() or 1.0))
+
+    def leading(self, n_clusters: int, rng: np.random.Generator) -> Floats:
+        """The rows' coordinates in the leading directions (Halko, Martinsson and Tropp, 2011)."""
+        basis = rng.normal(size=(self.X.shape[1], min(2 * n_clusters + self.SPARE, *self.X.shape)))
+        for _ in range(self.ROUNDS):
+            # The coordinates sum to 0 in each class, so the way back needs no means.
+            basis = np.linalg.qr(self.X.T @ self._times(basis))[0]
+        return self._times(basis)
+
+    def _times(self, basis: Floats) -> Floats:
+        return np.asarray(self.X @ basis - (self.means @ basis)[self.classes])
+
+    def start(self, n_clusters: int, rng: np.random.Generator) -> Labels:
+        """k-means on what the given classes leave unexplained: a start that knows nothing of them."""
+        return kmeans(self.leading(n_clusters, rng), n_clusters, n_init=5, seed=draw_seed(rng)).labels
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
