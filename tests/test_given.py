@@ -69,6 +69,11 @@ def test_takes_unknown_labels(name):
 
 
 @every_method
+def test_a_label_for_every_row_still_gives_the_clusters_asked_for(name):
+    assert set(build(name).fit_predict(balanced(2, 0)[0][::4], np.arange(50))) == {0, 1}
+
+
+@every_method
 def test_a_large_table_is_fitted_on_a_sample(name):
     rng = np.random.default_rng(0)
     given, hidden = rng.integers(2, size=(2, 5000))

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from multiclust._frame import as_frame
 from multiclust._runtime import running
 from multiclust._types import Floats, TableLike
 from multiclust.estimator import Estimator, Features, Found
-from multiclust.estimator.roles import Role
 from multiclust.model.pipeline import Pipeline
 
 
@@ -23,19 +21,13 @@ class Transforming(TransformerMixin, Estimator):  # type: ignore[misc]
         """Make these features or derived fields the columns of ``transform``."""
         self._space = features.schema.inputs, features.schema.needed(names), tuple(names)
 
-    def _fit_known_rows(self, features: Features, roles: Sequence[Role]) -> Found:
+    def _fit_known_rows(self, features: Features) -> Found:
         self._keep_space(features, ())
-        return super()._fit_known_rows(features, roles)
+        return super()._fit_known_rows(features)
 
     def transform(self, X: TableLike) -> Floats:
         """Raw rows in the space that was clustered; NaN for a row with nothing known."""
-        check_is_fitted(self, "model_")
-        frame = as_frame(X)
-        if not frame.named and len(frame.names) != self.n_features_in_:
-            raise ValueError(
-                f"X has {len(frame.names)} features, but {type(self).__name__} "
-                f"is expecting {self.n_features_in_} features as input"
-            )
+        frame = self._fitted_frame(X)
         names = self._space[2]
         if not names:
             return np.empty((frame.n_rows, 0))

@@ -44,7 +44,7 @@ class _KernelMethod(GivenEstimator):
 
     def _climb(self, sample: Sample, matrix: Floats, starts: list[Labels], per_row: bool) -> Found:
         runs = _core.given.climb(matrix, np.array(starts), per_row)
-        self.objective_, labels = max(runs, key=lambda run: run[0])
+        self.objective_, labels = max(runs, key=lambda run: (run[1].max(), run[0]))
         return sample.extend(labels, self.n_clusters)
 
 
@@ -116,10 +116,8 @@ class NACI(_KernelMethod):
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample = Sample(features, known, self.max_rows, rng)
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 4)
-        labelings = [labels for labels in sample.known.labelings if labels.max() >= 0]
-        contrasts = [_contrast(matrix, labels) for labels in labelings]
-        for labels, contrast in zip(labelings, contrasts, strict=True):
-            penalize(matrix, labels, self.novelty * contrast)
+        classes = sample.known.classes
+        penalize(matrix, classes, self.novelty * _contrast(matrix, classes))
         double_center(matrix)
         merged = _core.given.merge_by_gain(matrix, self.n_clusters)
         unexplained = Residual(sample.centred()[0], sample.known).start(self.n_clusters, rng)

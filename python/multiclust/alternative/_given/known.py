@@ -69,6 +69,9 @@ class Residual:
 
     def __init__(self, X: Rows, known: Known) -> None:
         self.X, self.classes = X, known.classes.copy()
+        if self.classes.max() + 1 == len(self.classes):
+            # Classes of one row would leave nothing to cluster.
+            self.classes[:] = 0
         unknown = np.flatnonzero(self.classes < 0)
         if len(unknown):
             means = class_means(X, self.classes)
