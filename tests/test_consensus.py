@@ -130,6 +130,11 @@ def test_the_default_rejoins_a_large_cluster_that_every_clustering_splits(seed):
     assert ari(truth, consensus(labels, 4)) > 0.99
 
 
+def test_a_column_of_ids_or_of_gaps_sways_nothing():
+    truth = np.arange(900) % 3
+    assert ari(truth, consensus(np.c_[noisy_copies(truth, 7, 0.1), np.arange(900), np.full(900, -1)])) > 0.99
+
+
 def test_many_clusterings_do_not_overflow_the_row_keys():
     labels = np.zeros((4, 200), np.int32)
     labels[1, 0] = labels[2, -1] = labels[3] = 1

@@ -76,7 +76,7 @@ def cases(quick):
     for sizes in SHARES:
         yield from _consensus(n_rows, sizes, ["auto"])
         yield from _consensus(
-            n_rows // 10, sizes, ["auto", "linkage", "spectral", "cspa", "hgpa", "mcla", "supra"]
+            n_rows // 10, sizes, ["auto", "mixture", "linkage", "spectral", "cspa", "hgpa", "mcla", "supra"]
         )
     X, truth = make_blobs(n_rows, 20, centers=10, cluster_std=3, random_state=0)
     for method in _ensembles(2):

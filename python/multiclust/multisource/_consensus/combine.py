@@ -73,6 +73,12 @@ def _read(labels: Clustering, n_clusters: int | None, method: Method, seed: int)
     return votes
 
 
+def _typical_count(votes: Votes) -> int:
+    """The upper median, which one very fine clustering cannot sway as it would the maximum."""
+    counts = np.sort(votes.counts[votes.counts > 0])
+    return int(counts[len(counts) // 2]) if len(counts) else 1
+
+
 def _in_order(labels: Labels) -> Labels:
     """The same clusters, numbered in the order of their first rows."""
     firsts = np.full(labels.max() + 1, len(labels))
@@ -103,7 +109,7 @@ def consensus(
     labels : array or table of shape (n_rows, n_clusterings), or Assignment
         Of any type. A gap or a negative number, such as noise, is no vote.
     n_clusters : int, optional
-        By default, as many as the finest clustering has. The votes may support fewer.
+        By default, the median number in the clusterings. The votes may support fewer.
     method : {"auto", "mixture", "linkage", "spectral", "cspa", "hgpa", "mcla", "supra"}
         "mixture" (Topchy, Jain and Punch, 2004) suits clusterings that err independently, however
         unequal their quality. "linkage" and "spectral" merge or cut by how often rows are together.
@@ -120,7 +126,7 @@ def consensus(
     """
     votes = _read(labels, n_clusters, method, random_state)
     with running(n_jobs), serial_blas():
-        return _combine(votes, int(n_clusters or votes.counts.max()), method, random_state)
+        return _combine(votes, int(n_clusters or _typical_count(votes)), method, random_state)
 
 
 def consensus_per_grouping(

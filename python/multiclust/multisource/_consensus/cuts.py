@@ -22,7 +22,10 @@ def balanced_cut(
     matrix, rng = csr_array(matrix), np.random.default_rng(seed)
     n_parts = min(n_parts, len(start))
     restarts = min(MOST_RESTARTS, RESTART_BUDGET // (max(matrix.nnz, len(start)) * n_parts))
-    starts = [start, *(rng.permutation(len(start)) % n_parts for _ in range(restarts))]
+    starts: list[Labels | Indices] = [
+        start,
+        *(rng.permutation(len(start)) % n_parts for _ in range(restarts)),
+    ]
     arrays = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
     return _core.consensus.balanced_cut(
         (*arrays, matrix.shape[1]), cut, n_parts, np.concatenate(starts, dtype=np.int32)
@@ -33,7 +36,7 @@ def spectral_labels(votes: Votes, n_clusters: int, seed: int) -> Labels:
     """The normalised cut of the share of clusterings that join two rows."""
     sample = votes.sample(n_clusters, seed)
     cut = SpectralCut.fit(sample.incidence, sample.weights, n_clusters, seed)
-    return np.concatenate([cut(incidence) for incidence, _ in votes.blocks(n_clusters)])
+    return np.concatenate([cut(block.incidence) for block in votes.blocks(n_clusters)])
 
 
 def cspa(votes: Votes, n_clusters: int, seed: int) -> Labels:
@@ -65,7 +68,9 @@ def strongest(votes: Votes, groups: Labels | Indices) -> Labels:
     """Each row's group of base clusters, by association."""
     shares = associations(groups)
     blocks = votes.blocks(shares.shape[1])
-    return np.concatenate([(block @ shares).toarray().argmax(axis=1) for block, _ in blocks], dtype=np.int32)
+    return np.concatenate(
+        [(block.incidence @ shares).toarray().argmax(axis=1) for block in blocks], dtype=np.int32
+    )
 
 
 def meta_clusters(votes: Votes, n_clusters: int, seed: int) -> Labels:

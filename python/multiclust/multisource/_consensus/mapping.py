@@ -90,7 +90,9 @@ def _by_embeddings(votes: Votes, sources: Indices, trust: Floats, count: int, se
     axes = joined @ leading_axes(sample.incidence @ joined, sample.weights, count)
     points = normalize(sample.incidence @ axes)
     centers = kmeans(points, count, weights=sample.weights, n_init=N_INIT, seed=seed).centers
-    return np.concatenate([nearest(normalize(block @ axes), centers) for block, _ in votes.blocks(count)])
+    return np.concatenate(
+        [nearest(normalize(block.incidence @ axes), centers) for block in votes.blocks(count)]
+    )
 
 
 class MappingConsensus(MultiSourceEstimator):
@@ -158,9 +160,9 @@ class MappingConsensus(MultiSourceEstimator):
         if sample is votes:
             return np.asarray(fit.pattern.argmax(axis=1), np.int32)
         labels = []
-        for incidence, weights in votes.blocks(count * len(votes.counts)):
-            even = np.full((len(weights), count), 1 / count)
-            block = Factorisation(incidence @ scaling, weights, even, fit.mappings, self.penalty)
+        for part in votes.blocks(count * len(votes.counts)):
+            even = np.full((len(part), count), 1 / count)
+            block = Factorisation(part.incidence @ scaling, part.weights, even, fit.mappings, self.penalty)
             for _ in range(PLACING_ROUNDS):
                 block.update_pattern()
             labels.append(block.pattern.argmax(axis=1))

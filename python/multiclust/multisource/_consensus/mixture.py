@@ -5,7 +5,7 @@ each clustering labels each cluster, so no size is preferred and a useless clust
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -15,7 +15,7 @@ from multiclust._types import Floats, Indices, Labels
 from multiclust.multisource._consensus.cuts import spectral_labels
 from multiclust.multisource._consensus.groupings import agreements
 from multiclust.multisource._consensus.linkage import MOST_LINKED, linked
-from multiclust.multisource._consensus.votes import Votes
+from multiclust.multisource._consensus.votes import Votes, row_blocks
 
 #: Rows imagined for each cluster in each clustering, so that no single vote is a veto.
 SMOOTHING = 0.1
@@ -39,7 +39,10 @@ class Tally(NamedTuple):
     def of(cls, votes: Votes, labels: Labels) -> "Tally":
         """From labels; rows with a negative one are left out."""
         members = Votes(labels[:, None], np.array([labels.max() + 1]), votes.weights)
-        return cls((votes.incidence.T @ members.weighted()).toarray(), members.sizes)
+        shared = np.zeros((len(votes.owners), len(members.owners)))
+        for rows in row_blocks(len(votes), len(votes.counts)):
+            shared += (votes.take(rows).incidence.T @ members.take(rows).weighted()).toarray()
+        return cls(shared, members.sizes)
 
     def logarithms(self, votes: Votes) -> tuple[Floats, Floats]:
         """The M step: ln P(base cluster | cluster) and ln P(cluster)."""
@@ -50,11 +53,12 @@ class Tally(NamedTuple):
         return np.log(shared / totals[votes.owners]), np.log(priors)
 
 
-def em_round(votes: Votes, blocks: Iterable[tuple[Any, Floats]], tally: Tally) -> tuple[Tally, float]:
+def em_round(votes: Votes, blocks: Iterable[Votes], tally: Tally) -> tuple[Tally, float]:
     """The next tally, and the mean log-likelihood under this one."""
     evidence, priors = tally.logarithms(votes)
     shared, sizes, likelihood = np.zeros_like(evidence), np.zeros_like(priors), 0.0
-    for incidence, weights in blocks:
+    for block in blocks:
+        incidence, weights = block.incidence, block.weights
         # With a row per cluster, each reduction runs along whole rows of the array.
         chances = np.ascontiguousarray((incidence @ evidence + priors).T)
         peaks = chances.max(axis=0)
@@ -81,7 +85,7 @@ def _converge(votes: Votes, start: Labels) -> tuple[Tally, float]:
 def _largest(votes: Votes, clustering: int, n_clusters: int) -> Labels:
     """The largest clusters of one clustering."""
     ranks = np.argsort(np.argsort(-votes.sizes[votes.owners == clustering], kind="stable"))
-    return np.r_[np.where(ranks < n_clusters, ranks, -1), -1].astype(np.int32)[votes.codes[:, clustering]]
+    return np.append(np.where(ranks < n_clusters, ranks, -1), -1).astype(np.int32)[votes.codes[:, clustering]]
 
 
 def _starts(votes: Votes, n_clusters: int, seed: int) -> Iterator[Labels]:
@@ -97,7 +101,9 @@ def _starts(votes: Votes, n_clusters: int, seed: int) -> Iterator[Labels]:
 def _most_probable(votes: Votes, tally: Tally) -> Labels:
     evidence, priors = tally.logarithms(votes)
     blocks = votes.blocks(len(priors))
-    return np.concatenate([(block @ evidence + priors).argmax(axis=1) for block, _ in blocks], dtype=np.int32)
+    return np.concatenate(
+        [(block.incidence @ evidence + priors).argmax(axis=1) for block in blocks], dtype=np.int32
+    )
 
 
 def _best_split(votes: Votes, rows: Indices) -> tuple[float, Indices]:

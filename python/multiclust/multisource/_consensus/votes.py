@@ -66,7 +66,10 @@ class Votes:
     @cached_property
     def sizes(self) -> Floats:
         """The rows in each base cluster."""
-        return np.asarray(self.weights @ self.incidence)
+        columns = zip(self.codes.T, self.counts, strict=True)
+        return np.concatenate(
+            [np.bincount(c + 1, self.weights, count + 1)[1:] for c, count in columns], dtype=float
+        )
 
     def weighted(self) -> Any:
         """The incidence with each row's weight in place of 1."""
@@ -75,13 +78,13 @@ class Votes:
     def overlaps(self) -> Any:
         """The rows that each pair of base clusters shares, as a ``csr_array``."""
         total = csr_array((len(self.owners),) * 2)
-        for part in map(self.take, row_blocks(len(self), len(self.counts))):
+        for part in self.blocks():
             total += part.incidence.T @ part.weighted()
         return total
 
-    def blocks(self, width: int) -> Iterator[tuple[Any, Floats]]:
-        """The incidence and the weights, in `row_blocks`."""
-        return ((self.incidence[rows], self.weights[rows]) for rows in row_blocks(len(self), width))
+    def blocks(self, width: int = 1) -> Iterator["Votes"]:
+        """The votes in `row_blocks`, so that the incidence of all rows is never held."""
+        return map(self.take, row_blocks(len(self), max(width, len(self.counts))))
 
     def take(self, rows: Any) -> "Votes":
         """Some of the rows."""
@@ -102,14 +105,16 @@ class Votes:
         values, places = np.unique(keys, return_inverse=True)
         examples = np.empty(len(values), np.int64)
         examples[places] = np.arange(len(self))
-        return Votes(self.codes[examples], self.counts, np.bincount(places, self.weights)), places
+        weights = np.asarray(np.bincount(places, self.weights), float)
+        return Votes(self.codes[examples], self.counts, weights), places
 
     def sample(self, n_clusters: int, seed: int) -> "Votes":
         """Enough rows for a search, reweighted. Small base clusters get as many draws as large ones."""
         size = max(SEARCH_ROWS, ROWS_PER_CLUSTER * n_clusters)
         if len(self) <= size:
             return self
-        need = self.weights * (self.incidence @ (1 / self.sizes))
+        rarity = 1 / np.maximum(self.sizes, 1)
+        need = self.weights * np.concatenate([block.incidence @ rarity for block in self.blocks()])
         chances = np.minimum(1, size * need / need.sum())
         drawn = np.random.default_rng(seed).random(len(self)) < chances
         return replace(self.take(drawn), weights=self.weights[drawn] / chances[drawn])
