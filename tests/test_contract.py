@@ -18,7 +18,7 @@ every_method = pytest.mark.parametrize("name", METHODS)
 #: No small model is exact for these: they promise 99% agreement instead of the law.
 APPROXIMATE = {
     *("COALA", "ConditionalBottleneck", "CondEns", "NACI", "MinCEntropy", "MultipleSpectral"),
-    *("CoEM", "TwoViewSpectral", "RandomWalkSpectral", "MappingConsensus"),
+    *("TwoViewSpectral", "RandomWalkSpectral", "MappingConsensus"),
     *("RandomProjectionEnsemble", "WeightedEnsemble"),
 }
 

@@ -104,3 +104,19 @@ def test_what_sql_cannot_hold_is_refused_with_the_reason():
     ]:
         with pytest.raises(ValueError, match=message):
             refused.to_sql("t", dialect)
+
+
+@pytest.mark.parametrize(
+    ("levels", "cells"),
+    [
+        (["x", "y"], [" x", "y ", "Y"]),
+        (["No", "Yes"], ["false", "True", "maybe"]),
+        (["1", "2"], ["1.0", " 2", "3"]),
+    ],
+)
+def test_a_category_is_found_however_a_reader_spelled_it(check, levels, cells):
+    derived = [Derived("second", NormDiscrete("c", levels[1]))]
+    view = mc.View([mc.Cluster(["second"], [0]), mc.Cluster(["second"], [1])])
+    model = mc.Model([view], [Input("c", "string", values=levels, on_invalid="asMissing")], derived=derived)
+    assert model.labels({"c": cells}).ravel().tolist() == [0, 1, -1]
+    check(model, pa.table({"c": cells}))

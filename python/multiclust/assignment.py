@@ -1,7 +1,7 @@
 """The Assignment: which rows are in which clusters."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -67,6 +67,8 @@ class Assignment:
         dims : sequence of sequences of int, optional
             For each view, the relevant columns of its clusters.
         """
+        if not isinstance(labels, Sized) and hasattr(labels, "__array__"):
+            labels = np.asarray(labels)
         one = not isinstance(labels, Mapping) and len(getattr(labels, "shape", None) or np.shape(labels)) == 1
         frame = as_frame({"view_1": as_column(labels)} if one else labels)
         names = frame.names if frame.named else [f"view_{index + 1}" for index in range(len(frame.names))]

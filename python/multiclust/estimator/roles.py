@@ -82,12 +82,13 @@ class _Judge:
         self.codes = tuple(dict.fromkeys(code for code in codes if code == code and code != ""))
         self.gap_words = {to_text(code) for code in (*given, *self.codes, "")}
         self.notes: list[str] = []
+        self._numeric = Input("", missing=self.codes)
 
     def by_type(self, j: int) -> Role | Input:
         """The column's role or, if it holds numbers, the rules for reading them."""
         name = self.frame.names[j]
         if self.frame.array is not None:
-            return Input(name, missing=self.codes)
+            return self._numeric._with(name=name)
         if name in self.frame.classes and not self.insist:
             return Role(Input(name, "string"), "class labels")
         if name.startswith(_PANDAS_INDEX) and not self.insist:
@@ -95,7 +96,7 @@ class _Judge:
         column = self.frame.column(j)
         if is_numeric(column):
             flags = str(column.dtype if isinstance(column, np.ndarray) else column.type) == "bool"
-            return self.as_categories(j) if flags else Input(name, missing=self.codes)
+            return self.as_categories(j) if flags else self._numeric._with(name=name)
 
         from multiclust.estimator.words import judge  # only a table with text needs pyarrow
 

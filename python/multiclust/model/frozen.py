@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Mapping
-from typing import Any, NoReturn, Self, get_args
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,10 +49,11 @@ class Part:
     def _set(self, **values: object) -> None:
         self.__dict__.update(values)
 
-    def _check_choices(self, **choices: object) -> None:
+    def _check_choices(self, **choices: Any) -> None:
         """Check attributes against their ``Literal`` types."""
         for name, literal in choices.items():
-            check_choice(name, getattr(self, name), get_args(literal))
+            if self.__dict__[name] not in literal.__args__:
+                check_choice(name, self.__dict__[name], literal.__args__)
 
     def _with(self, **values: object) -> Self:
         """A changed copy that skips the checks."""

@@ -316,6 +316,8 @@ def _with_named_dims(view: View, names: Sequence[str]) -> View:
         return str(dim) if isinstance(dim, str) else names[dim]
 
     def named(cluster: Cluster) -> Cluster:
+        if set(map(type, cluster.dims)) == {str}:
+            return cluster
         dims = tuple(map(name_of, cluster.dims))
         return cluster if dims == cluster.dims else Cluster(**{**cluster._arguments(), "dims": dims})
 

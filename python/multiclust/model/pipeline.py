@@ -13,6 +13,7 @@ from multiclust._types import Floats, TableLike
 from multiclust.model.compiler import Compiler
 from multiclust.model.expressions import Derived, needed_for
 from multiclust.model.inputs import Input, to_number, to_text
+from multiclust.model.spellings import respelled, spellings_of
 
 
 def _can_refuse(column: Input) -> bool:
@@ -21,30 +22,14 @@ def _can_refuse(column: Input) -> bool:
     return column.required or (bool(restricted) and column.on_invalid == "returnInvalid")
 
 
-def _spellings(column: Input) -> dict[object, str]:
-    """The listed categories by their text, and by the number or truth value that they read as.
-
-    Readers of tables disagree on whether a category is 2, 2.0 or "2". Where an unknown category
-    would pass as a gap, with no warning, all of these find it.
-    """
-    if (column.dtype, column.on_invalid) != ("string", "asMissing"):
-        return {}
-    readings = ((to_number(value, "boolean"), str(value)) for value in reversed(column.values))
-    exact: dict[object, str] = {
-        number: text for number, text in readings if number is not None and abs(number) < 2**53
-    }
-    return {**exact, **{text: str(text) for text in (*column.values, *column.missing, *column.invalid)}}
-
-
-def _convert(column: Input, words: dict[str, float], spellings: dict[object, str], cell: object) -> float:
+def _convert(
+    column: Input, words: dict[str, float], spellings: dict[str | float, str], cell: object
+) -> float:
     """The number for a cell that is not already one. An unknown word gets a new code."""
     if cell is None or cell == "" or cell != cell:
         return math.nan
     if column.dtype == "string":
-        text = to_text(cell)
-        if spellings and text not in spellings:
-            text = spellings.get(to_number(text, "boolean"), text)
-        return words.setdefault(text, float(len(words)))
+        return words.setdefault(respelled(to_text(cell), spellings), float(len(words)))
     if cell in column.missing:
         return math.nan
     number = to_number(cell, column.dtype)
@@ -71,7 +56,7 @@ class Pipeline:
         self.reads = [column.name for column in self.compiler.reads]
         position = {name: index for index, name in enumerate(self.columns)}
         self._positions = None if self.reads == self.columns else [position[name] for name in self.reads]
-        self._spellings = [_spellings(column) for column in self.compiler.reads]
+        self._spellings = [spellings_of(column) for column in self.compiler.reads]
         self._numeric = all(column.dtype != "string" for column in self.compiler.reads)
 
     def table(self, X: TableLike, words: dict[str, float] | None = None) -> _core.Table:

@@ -37,4 +37,5 @@ class Schema:
         """The fields that the clusters name, in the order of their definition."""
         used = {dim for view in views for cluster in view.clusters for dim in cluster.dims}
         given = {one.name: one for one in special}
-        return [given.get(name) or Field(name) for name in self.sources if name in used]
+        plain = Field("")
+        return [given.get(name) or plain._with(name=name) for name in self.sources if name in used]

@@ -10,6 +10,8 @@ from multiclust._core import INVALID
 from multiclust.export.sql.dialects import Dialect
 from multiclust.export.sql.query import SOURCE, Sql, case, chain
 from multiclust.model import Input, Model
+from multiclust.model.inputs import to_text
+from multiclust.model.spellings import spellings_of
 
 _TESTS = {
     "equal": "{0} = {1}",
@@ -181,17 +183,7 @@ class _Translator:
         cell = f"{SOURCE}.{dialect.name(column.name)}"
         text = f"CAST({cell} AS {dialect.string})"
         if column.dtype == "string":
-            codes = {"": math.nan, **{word: code for word, code in self.words.items() if word}}
-            # The column may hold numbers or truth values, which a database spells its own way.
-            for word, code in self.words.items():
-                other = (
-                    f"{word}.0" if word.lstrip("-").isdigit() else {"true": "1", "false": "0"}.get(word, word)
-                )
-                codes.setdefault(other, code)
-            whens = "".join(
-                f" WHEN {dialect.text(word)} THEN {dialect.number(code)}" for word, code in codes.items()
-            )
-            return Value(Sql(f"CASE COALESCE({text}, ''){whens} ELSE -1 END", staged=True), coded=True)
+            return Value(Sql(self._code(column, text), staged=True), coded=True)
         if words := [dialect.text(word) for word in column.missing if isinstance(word, str)]:
             cell = f"(CASE WHEN {text} NOT IN ({', '.join(words)}) THEN {cell} END)"
         if column.dtype == "boolean":
@@ -200,6 +192,24 @@ class _Translator:
             )
         number, invalid = dialect.read(cell)
         return Value(Sql(number, staged=True), Sql(invalid, staged=True) if invalid else None)
+
+    def _code(self, column: Input, text: str) -> str:
+        """The code of a text cell; -1 for a word that the model does not know."""
+
+        def case_of(subject: str, codes: Mapping[str, float], otherwise: str) -> str:
+            pairs = ((self.dialect.text(word), self.dialect.number(code)) for word, code in codes.items())
+            whens = "".join(f" WHEN {word} THEN {code}" for word, code in pairs)
+            return f"CASE {subject}{whens} ELSE {otherwise} END" if codes else otherwise
+
+        # The column may hold numbers or truth values, which a database spells its own way.
+        others = {f"{word}.0": code for word, code in self.words.items() if word.lstrip("-").isdigit()}
+        for key, word in spellings_of(column).items():
+            texts = [key] if isinstance(key, str) else [to_text(key), repr(key)]
+            if key in (0, 1):
+                texts += [form(str(bool(key))) for form in (str.lower, str.title, str.upper)]
+            others.update(dict.fromkeys(texts, self.words[word]))
+        loose = case_of(f"trim({text})", others, "-1")
+        return case_of(f"COALESCE({text}, '')", {**self.words, "": math.nan}, loose)
 
     def _below(self, x: Sql, cut: float) -> Sql:
         before = math.nextafter(cut, -math.inf)
