@@ -37,10 +37,13 @@ def spark():
     pytest.importorskip("pyspark", reason="needs the extra 'spark'")
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         pytest.skip("Spark needs Java")
-    # The optimising compiler costs more than it saves on tables this small.
-    with spark_session(
-        2, **{"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
-    ) as session:
+    options = {
+        # The optimising compiler costs more than it saves on tables this small.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        # Otherwise a union of single partitions is a single partition.
+        "spark.sql.unionOutputPartitioning": "false",
+    }
+    with spark_session(2, **options) as session:
         yield session
 
 
@@ -62,6 +65,9 @@ class OnDask:
         rows, cut = table.to_pandas(), len(table) // 3
         return dd.from_map(lambda part: rows.iloc[part], [slice(cut), slice(0), slice(cut, None)])
 
+    def sizes(self, frame):
+        return frame.map_partitions(len).compute().tolist()
+
     def table(self, frame):
         return pa.Table.from_pandas(frame.compute(), preserve_index=False)
 
@@ -76,6 +82,9 @@ class OnSpark:
         first, last = (self.session.createDataFrame(part).coalesce(1) for part in (plain[:cut], plain[cut:]))
         empty = first.filter("rand(0) > 1 - 1e-15")  # the planner would drop a filter that is plainly false
         return first.union(empty).union(last).toDF(*names)
+
+    def sizes(self, frame):
+        return frame.select("row").rdd.glom().map(len).collect()
 
     def table(self, frame):
         return frame.toArrow()
@@ -113,6 +122,7 @@ def labels_in(table, model):
 
 def test_scoring_keeps_the_columns_and_adds_the_labels(engine, customers, model):
     frame = engine.frame(customers)
+    assert engine.sizes(frame) == [500, 0, 1000]
     scored = engine.table(score(model, frame))
     views = [view.name for view in model.views]
     assert len(views) > 1 and scored.column_names == [*customers.column_names, *views]
@@ -228,7 +238,9 @@ def test_the_command_on_a_cluster(client, customers, model, tmp_path, capsys):
 
 def check_sql(spark, model, table):
     table = table.append_column("position", pa.array(range(len(table))))
-    OnSpark(spark).frame(table).createOrReplaceTempView("rows")
+    plain = table.rename_columns([f"c{j}" for j in range(table.num_columns)])
+    # A repartition keeps the planner from computing the labels itself, as it would for literal rows.
+    spark.createDataFrame(plain).repartition(1).toDF(*table.column_names).createOrReplaceTempView("rows")
     scored = spark.sql(model.to_sql("rows", "spark")).toArrow().sort_by("position")
     assert scored.column_names == [*table.column_names, *(view.name for view in model.views)]
     np.testing.assert_array_equal(labels_in(scored, model), model.labels(table))

@@ -1,7 +1,8 @@
 """A search on a grid over the parts of a table: workers count, and the counts are added."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,51 +35,65 @@ def fit_by_counts(estimator: GridSearch, engine: Engine) -> Model:
     features = features_of(estimator, digest(table, chosen))
     if not features.n_features:
         return empty_model(estimator, features, table.n_rows)
-    with table.values_of(features).kept() as matrices, running(estimator.n_jobs):
-        view = estimator._search(SpreadSource(matrices, table.n_parts, features)).view(features)
+    with table.values_of(features).map(_Rows).kept() as parts, running(estimator.n_jobs):
+        view = estimator._search(SpreadSource(parts, table.n_parts, features)).view(features)
     if not view.clusters:
         setting = estimator._setting
         features.notes.append(f"No cluster was found at {setting}={getattr(estimator, f'{setting}_')}.")
     return model_of(estimator, features, table.n_rows, view, Measure())
 
 
-class SpreadSource:
-    """A `Source` over matrices of the features, one for each part."""
+class _Rows:
+    """One part's features. Where the engine keeps the object itself, it keeps its index too."""
 
-    def __init__(self, matrices: Spread[Floats], n_parts: int, features: Features) -> None:
-        self._matrices, self._n_parts = matrices, n_parts
-        sizes, summaries = zip(*matrices.map(_summarize).collect(), strict=True)
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix = matrix
+        self._indexed: tuple[Sequence[Span], _core.grid.Index] | None = None
+
+    def summarize(self) -> tuple[int, list[tuple[int, float, float, bool]]]:
+        return len(self._matrix), _core.Table(self._matrix).summarize()
+
+    def histograms(self, features: Sequence[int], cuts: Sequence[Floats]) -> list[Counts]:
+        return _core.grid.histograms(_core.Table(self._matrix, features), cuts)
+
+    def count(self, cells: Sequence[Span], units: NDArray[np.uint32]) -> list[Counts]:
+        if self._indexed is None or self._indexed[0] != cells:
+            self._indexed = cells, _core.grid.Index(_core.Table(self._matrix), cells)
+        return [self._indexed[1].count(units)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Rows, (self._matrix,)
+
+    def __sizeof__(self) -> int:
+        """Dask decides by this what to move to disk."""
+        return self._matrix.nbytes
+
+
+class SpreadSource:
+    """A `Source` whose rows are on the workers."""
+
+    def __init__(self, parts: Spread[_Rows], n_parts: int, features: Features) -> None:
+        self._parts, self._n_parts = parts, n_parts
+        sizes, summaries = zip(*parts.map(_Rows.summarize).collect(), strict=True)
         self.n_rows: int = sum(sizes)
         self.extents: Sequence[Extent] = [
-            _extent(parts, len(categories or ()))
-            for parts, categories in zip(zip(*summaries, strict=True), features.categories, strict=True)
+            _extent(own, len(categories or ()))
+            for own, categories in zip(zip(*summaries, strict=True), features.categories, strict=True)
         ]
 
     def histograms(self, features: Sequence[int], cuts: Sequence[Floats]) -> list[Counts]:
-        return self._matrices.map(partial(_histograms, features, cuts)).reduce(_added, self._n_parts)
+        return self._total(partial(_Rows.histograms, features=features, cuts=cuts))
 
     def counter(self, cells: Sequence[Span]) -> Counter:
-        def count(units: NDArray[np.uint32]) -> Counts:
-            return self._matrices.map(partial(_count, cells, units)).reduce(_added, self._n_parts)[0]
+        return lambda units: self._total(partial(_Rows.count, cells=cells, units=units))[0]
 
-        return count
-
-
-def _summarize(matrix: Floats) -> tuple[int, list[tuple[int, float, float, bool]]]:
-    return len(matrix), _core.Table(matrix).summarize()
+    def _total(self, count: Callable[[_Rows], list[Counts]]) -> list[Counts]:
+        return self._parts.map(count).reduce(_added, self._n_parts)
 
 
 def _extent(parts: Sequence[tuple[int, float, float, bool]], n_categories: int) -> Extent:
     known, lows, highs, whole = zip(*([part for part in parts if part[0]] or parts), strict=True)
     return Extent(sum(known), min(lows), max(highs), all(whole), n_categories)
-
-
-def _histograms(features: Sequence[int], cuts: Sequence[Floats], matrix: Floats) -> list[Counts]:
-    return _core.grid.histograms(_core.Table(matrix, features), cuts)
-
-
-def _count(cells: Sequence[Span], units: NDArray[np.uint32], matrix: Floats) -> list[Counts]:
-    return [_core.grid.Index(_core.Table(matrix), cells).count(units)]
 
 
 def _added(parts: list[list[Counts]]) -> list[Counts]:
