@@ -59,7 +59,8 @@ def squared_cost(X: Floats, classes: Labels, coordination: float) -> Cost:
         overall = sums.sum(axis=0) / (weights.sum(axis=0) + TINY)
         means = (sums + TINY * overall) / (weights + TINY)
         squares = (means**2 + coordination * overall**2).sum(axis=1)
-        return squares.T.take(classes, axis=1) - 2 * cells.products(means + coordination * overall)
+        products = cells.products(means + coordination * overall)
+        return np.asarray(squares.T.take(classes, axis=1) - 2 * products)
 
     return cost
 

@@ -16,7 +16,7 @@ Rows: TypeAlias = Any
 
 def renumbered(labels: Labels | Indices) -> Labels:
     """Labels 0, 1, ... in the order of their first rows, so that names never matter; -1 stays."""
-    values, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    values, first, codes = np.unique(labels.astype(np.int64), return_index=True, return_inverse=True)
     ranks = np.argsort(np.argsort(np.where(values < 0, len(labels), first)))
     return np.where(values < 0, -1, ranks).astype(np.int32)[codes]
 

@@ -90,7 +90,7 @@ def cuts(values: Floats) -> Floats:
     values = np.sort(values)[:: 1 + len(values) // CUT_ROWS, None]
     total = values.var() * len(values)
     if not total:
-        return values[0]
+        return values[:1, 0]
     fits = [kmeans(values, count, n_init=2) for count in range(2, MOST_CUTS + 2)]
     # Evenly spread values would leave 1 / count² of their variance.
     excess = [fit.inertia / total * len(fit.centers) ** 2 for fit in fits]
