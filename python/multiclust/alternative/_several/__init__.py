@@ -1,3 +1,19 @@
 """Methods that find several clusterings at once."""
 
-__all__: list[str] = []
+from multiclust.alternative._several.autonr import AutoNR
+from multiclust.alternative._several.cami import CAMI
+from multiclust.alternative._several.decorrelated import DecorrelatedKMeans
+from multiclust.alternative._several.disparate import DisparateClustering
+from multiclust.alternative._several.nrkmeans import NrKMeans
+from multiclust.alternative._several.orthogonal import OrthogonalClustering
+from multiclust.alternative._several.spectral import MultipleSpectral
+
+__all__ = [
+    "CAMI",
+    "AutoNR",
+    "DecorrelatedKMeans",
+    "DisparateClustering",
+    "MultipleSpectral",
+    "NrKMeans",
+    "OrthogonalClustering",
+]

@@ -1,0 +1,80 @@
+"""What the methods share: the clusters asked of each view, and the way from centres to views."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from multiclust import _core
+from multiclust._messages import counted
+from multiclust._types import Floats
+from multiclust.alternative._several.sample import Sample
+from multiclust.centers import center_view, moments, nearest
+from multiclust.estimator import Count, Estimator, Features, Found
+from multiclust.estimator.wrapping import join
+from multiclust.model import Linear, Measure
+
+#: A column is relevant if a view explains this much of it, relative to the view's best column.
+RELEVANT = 0.1
+
+
+class SeveralViews(Estimator):
+    """A method that is told how many clusters each of its views has."""
+
+    n_clusters: Count | Sequence[Count] = 2
+
+    def _counts(self) -> list[int]:
+        """The clusters of each view."""
+        counts = np.atleast_1d(self.n_clusters).tolist()
+        if not counts:
+            raise ValueError("n_clusters must name at least one view, as in (3, 4)")
+        return counts if np.ndim(self.n_clusters) else counts * 2
+
+
+def by_centers(features: Features, centers: Floats) -> Found:
+    """The view in which a row joins its nearest centre. Centres that win no row are left out."""
+    labels = nearest(features.table, centers)
+    used = np.bincount(labels, minlength=len(centers)) > 0
+    if not used.all():
+        centers, labels = centers[used], (np.cumsum(used, dtype=np.int32) - 1)[labels]
+    return Found([center_view(features, centers)], _core.RowSets.from_labels(labels, len(centers)), Measure())
+
+
+def add_axes(features: Features, name: str, axes: Floats, origin: Floats) -> list[str]:
+    """Define a field for each coordinate of ``axes @ (x - origin)``."""
+    names = []
+    for index, axis in enumerate(axes, 1):
+        terms = np.flatnonzero(axis).tolist() or [0]
+        linear = Linear(features.dims(terms), axis[terms].tolist(), -float(axis @ origin))
+        names.append(features.add(f"{name} {index}", linear))
+    return names
+
+
+def _with_columns(found: Found, features: Features, sample: Sample) -> Found:
+    """Declare the columns whose variance the clusters explain."""
+    labels = found.rows.labels().ravel()[sample.rows]
+    if labels.max() < 1:
+        return found
+    sizes, means, scatters = moments(sample.centered, labels, diagonal=True)
+    between = sizes @ (means - sizes @ means / sizes.sum()) ** 2
+    explained = between / np.maximum(between + scatters.sum(axis=0), np.finfo(float).tiny)
+    chance = 6 * len(sizes) / sizes.sum()
+    least = min(max(RELEVANT * explained.max(), chance), explained.max() / 2)
+    columns = tuple(features.columns(np.flatnonzero(explained >= least).tolist()))
+    views = [v._with(clusters=tuple(c._with(columns=columns) for c in v.clusters)) for v in found.views]
+    return replace(found, views=views)
+
+
+def note_shortfall(features: Features, results: Sequence[Found], counts: Sequence[int]) -> None:
+    """Tell the user of fewer views or clusters than were asked for."""
+    sizes = [len(found.rows) for found in results]
+    if len(sizes) < len(counts):
+        features.notes.append(f"The table supports only {counted(len(sizes), 'view')}, not {len(counts)}.")
+    elif any(size < count for size, count in zip(sizes, counts, strict=False)):
+        features.notes.append(f"The rows support only {tuple(sizes)} clusters, not {tuple(counts)}.")
+
+
+def gather(features: Features, sample: Sample, results: Sequence[Found], counts: Sequence[int] = ()) -> Found:
+    """Join the views, declare their relevant columns, and note what falls short of ``counts``."""
+    note_shortfall(features, results, counts)
+    return join([_with_columns(found, features, sample) for found in results], features.n_rows)

@@ -1,0 +1,152 @@
+"""Orthogonal clustering: cluster, remove what the clusters explain, and cluster what is left."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from scipy.special import entr
+
+from multiclust._types import Floats
+from multiclust.alternative._several.base import SeveralViews, add_axes, gather
+from multiclust.alternative._several.residual import Residual
+from multiclust.alternative._several.sample import (
+    NEGLIGIBLE,
+    SEARCH_AXES,
+    Sample,
+    draw_seed,
+    principal_axes,
+    search_rows,
+)
+from multiclust.alternative._several.subspaces import Subspace, span
+from multiclust.alternative._transform import Transforming
+from multiclust.centers import kmeans, moments
+from multiclust.estimator import Bounds, Count, Features, Found
+from multiclust.estimator.wrapping import run_clusterer
+
+#: An axis of the means is removed if the clusters explain this share of the variance along it.
+TELLING = 0.05
+#: The most rounds of k-means on all rows, after those on the sample.
+FINISHING_ROUNDS = 20
+#: It has settled when the centres' squared moves sum to this share of their squared lengths.
+SETTLED = 1e-3
+FEWEST_AXES = 8
+#: The bits per row that a further view must save. Slices of an even spread save none.
+LEAST_SAVING = 0.1
+
+
+class OrthogonalClustering(SeveralViews, Transforming):
+    """Use to peel views off one by one, from the strongest down, with any clusterer.
+
+    By Cui, Fern and Dy (2007). Each view clusters the leading principal components of what the
+    earlier ones left. ``transform`` gives, view after view, the coordinates in the span of each
+    view's cluster means. ``n_views_`` is the number of views found.
+
+    Parameters
+    ----------
+    n_clusters : int or list of int
+        The clusters of each view, in the order in which they are found.
+    n_views : int or "auto", optional
+        The number of views, if ``n_clusters`` is an integer; by default two. With "auto", views
+        are added until what is left is one Gaussian as much as it is clusters.
+    variant : {2, 1}
+        2 removes from all rows the span of the cluster means. 1 removes from each row only the
+        direction of its own cluster's mean.
+    clusterer : estimator, optional
+        Clusters each view, with its own number of clusters. By default k-means.
+    explained_variance : float, optional
+        The share of the remaining variance that the components hold; the paper has 0.9. By
+        default there are twice as many components as clusters in all views, and at least 8.
+    n_init : int
+        The starts of the default k-means in each view.
+    """
+
+    n_views: Count | Literal["auto"] | None = None
+    variant: Literal[2, 1] = 2
+    clusterer: Any = None
+    explained_variance: Annotated[float, Bounds(0, 1, "(]")] | None = None
+    n_init: Count = 10
+
+    def _wanted(self, most: int) -> list[int]:
+        """The clusters of each view that may be tried."""
+        counts = self._counts()
+        if self.n_views is None:
+            return counts
+        if not np.ndim(self.n_clusters):
+            return counts[:1] * (most if self.n_views == "auto" else min(self.n_views, most + 1))
+        if self.n_views not in ("auto", len(counts)):
+            raise ValueError(f"n_clusters lists {len(counts)} views, but n_views is {self.n_views}")
+        return counts
+
+    def _components(self, rows: Floats, sample: Sample, rng: np.random.Generator) -> Floats:
+        """The axes to cluster on; none if only rounding error is left."""
+        least = NEGLIGIBLE * sample.variances[0]
+        if self.explained_variance is None:
+            axes, variances = principal_axes(rows, max(FEWEST_AXES, 2 * sum(self._counts())), rng)
+            return axes[variances > least]
+        axes, variances = principal_axes(rows, rows.shape[1], rng)
+        count = np.searchsorted(np.cumsum(variances), self.explained_variance * variances.sum()) + 1
+        return axes[:count][variances[:count] > least]
+
+    def _kmeans(self, residual: Residual, axes: Floats, count: int, seed: int) -> tuple[Found, Subspace]:
+        """The starts run on the sample, and the best goes on with all rows."""
+        centers = kmeans(residual.rows @ axes.T, count, n_init=self.n_init, seed=seed).centers @ axes
+        for _ in range(FINISHING_ROUNDS):
+            found = residual.view(centers)
+            clusters = residual.clusters(found.rows.labels())
+            before, centers = centers, clusters.means @ axes.T @ axes
+            if len(before) == len(centers) and ((centers - before) ** 2).sum() <= SETTLED * (before**2).sum():
+                break
+        return found, clusters
+
+    def _fit(self, features: Features) -> Found:
+        counts, rng = self._wanted(min(features.n_features, SEARCH_AXES)), np.random.default_rng(self._seed())
+        sample = Sample.draw(features, search_rows(self._counts()), 1, rng)
+        none = sample.axes[:0]
+        residual = Residual(features, sample.mean, none.T, none, sample.centered)
+        if len(sample.rows) < features.n_rows:
+            mean = moments(features.table, np.zeros(features.n_rows, np.int32), diagonal=True).means[0]
+            residual = replace(residual, origin=mean, rows=sample.centered + (sample.mean - mean))
+        results, names = [], []
+        for number, count in enumerate(counts, 1):
+            name, axes = f"view_{number}", self._components(residual.rows, sample, rng)
+            if not len(axes):
+                break
+            if self.clusterer is None:
+                found, clusters = self._kmeans(residual, axes, count, draw_seed(rng))
+            else:
+                inputs = add_axes(
+                    residual.fields, f"{name} component", residual.weights(axes), residual.origin
+                )
+                space = residual.fields.evaluate(inputs)
+                found = run_clusterer(self.clusterer, space, seed=draw_seed(rng), n_views=len(counts))
+                if not any(found.rows.sizes()):
+                    break
+                clusters = residual.clusters(found.rows.labels())
+            telling, bits = _telling(clusters, residual.rows)
+            if self.n_views == "auto" and results and bits <= 0:
+                break
+            results.append(found)
+            names += add_axes(residual.fields, f"{name} axis", residual.weights(telling), residual.origin)
+            if not len(telling) or number == len(counts):
+                break
+            residual = (
+                residual.outside(telling)
+                if self.variant == 2
+                else residual.across(clusters.means, name, sample)
+            )
+        self.n_views_ = len(results)
+        self._keep_space(features, names)
+        if self.clusterer is not None:
+            counts = [0] * len(counts)
+        return gather(features, sample, results, () if self.n_views == "auto" else counts)
+
+
+def _telling(clusters: Subspace, rows: Floats) -> tuple[Floats, float]:
+    """The axes along which the means differ, and the bits per row that the labels save there."""
+    view = replace(clusters, axes=span(clusters.between)[: len(clusters.sizes) - 1])
+    shares = view.explained / np.maximum((rows @ view.axes.T).var(axis=0), view.explained)
+    kept = shares >= min(TELLING, shares.max(initial=0))
+    saved = -0.5 * np.log2(np.maximum(1 - shares[kept], NEGLIGIBLE)).sum()
+    return view.axes[kept], float(
+        saved - entr(view.sizes / view.sizes.sum()).sum() / np.log(2) - LEAST_SAVING
+    )
