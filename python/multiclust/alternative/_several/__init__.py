@@ -4,6 +4,7 @@ from multiclust.alternative._several.autonr import AutoNR
 from multiclust.alternative._several.cami import CAMI
 from multiclust.alternative._several.decorrelated import DecorrelatedKMeans
 from multiclust.alternative._several.disparate import DisparateClustering
+from multiclust.alternative._several.meta import MetaClustering
 from multiclust.alternative._several.nrkmeans import NrKMeans
 from multiclust.alternative._several.orthogonal import OrthogonalClustering
 from multiclust.alternative._several.spectral import MultipleSpectral
@@ -13,6 +14,7 @@ __all__ = [
     "AutoNR",
     "DecorrelatedKMeans",
     "DisparateClustering",
+    "MetaClustering",
     "MultipleSpectral",
     "NrKMeans",
     "OrthogonalClustering",

@@ -11,7 +11,15 @@ from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._several.coding import Coder
 from multiclust.alternative._several.sample import draw_seed
-from multiclust.alternative._several.subspaces import MAX_ITER, Subspace, refine, rotate, search, without
+from multiclust.alternative._several.subspaces import (
+    MAX_ITER,
+    Subspace,
+    explained,
+    refine,
+    rotate,
+    search,
+    without,
+)
 from multiclust.centers import kmeans
 
 #: A new view tries up to this many clusters even while none helps: a ring has no good halves.
@@ -20,6 +28,8 @@ PATIENCE = 5
 LEAST_BITS, LEAST_BITS_PER_ROW = 1.0, 0.002
 #: Two views may be one if a pair of their clusters shares less than this of the expected rows.
 RARE = 0.2
+#: A finished view takes more clusters only if they add this share to the variance that it explains.
+FAINT = 1e-3
 
 
 class Search:
@@ -112,7 +122,13 @@ class Search:
         options = [others, *self._rising(others, self.rows @ view.axes.T, max(2, len(view.sizes) - 1))]
         if self._free():
             options += self._rising(others, without(self.rows, others), len(view.sizes))
-        return self._accept(options)
+        count, least = (
+            sum(len(one.sizes) for one in self.views),
+            explained(self.views) + FAINT * explained([view]),
+        )
+        return self._accept(
+            o for o in options if sum(len(v.sizes) for v in o) <= count or explained(o) > least
+        )
 
     def _split(self, index: int) -> bool:
         """Try two views whose pairs of clusters can stand for this one's clusters."""

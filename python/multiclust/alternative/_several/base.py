@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from multiclust._messages import counted
 from multiclust._types import Floats
 from multiclust.alternative._several.sample import Sample
 from multiclust.centers import center_view, moments, nearest
-from multiclust.estimator import Count, Estimator, Features, Found
+from multiclust.estimator import Bounds, Count, Estimator, Features, Found
 from multiclust.estimator.wrapping import join
 from multiclust.model import Linear, Measure
 
+#: The type of an ``n_views`` parameter.
+ViewCount: TypeAlias = Annotated[int, Bounds(1, 1000, "[]")]
 #: A column is relevant if a view explains this much of it, relative to the view's best column.
 RELEVANT = 0.1
 
@@ -23,12 +26,16 @@ class SeveralViews(Estimator):
 
     n_clusters: Count | Sequence[Count] = 2
 
-    def _counts(self) -> list[int]:
+    def _counts(self, n_views: int | None = None) -> list[int]:
         """The clusters of each view."""
         counts = np.atleast_1d(self.n_clusters).tolist()
         if not counts:
             raise ValueError("n_clusters must name at least one view, as in (3, 4)")
-        return counts if np.ndim(self.n_clusters) else counts * 2
+        if not np.ndim(self.n_clusters):
+            return counts * (n_views or 2)
+        if n_views not in (None, len(counts)):
+            raise ValueError(f"n_clusters lists {counted(len(counts), 'view')}, but n_views is {n_views}")
+        return counts
 
 
 def by_centers(features: Features, centers: Floats) -> Found:

@@ -29,11 +29,12 @@ def pointwise_information(own: Floats, other: Floats) -> Floats:
 
 def fit_mixtures(
     table: _core.Table, shares: Sequence[Floats], penalty: float, covariance: Covariance, max_iter: int
-) -> list[Mixture]:
-    """EM on each mixture in turn, from responsibilities. With no penalty it is plain EM."""
+) -> tuple[list[Mixture], int]:
+    """EM on each mixture in turn, from responsibilities; and its rounds. With no penalty it is plain EM."""
     shares, step = list(shares), 1 / (1 + penalty / 2)
-    for _ in range(max_iter):
-        moved = 0.0
+    n_iter, moved = 0, np.inf
+    while n_iter < max_iter and moved >= TOLERANCE:
+        n_iter, moved = n_iter + 1, 0.0
         for index, own in enumerate(shares):
             posterior, _ = expect(table, maximize(table, own, covariance=covariance))
             logits = np.log(np.maximum(posterior, np.finfo(float).tiny))
@@ -42,9 +43,7 @@ def fit_mixtures(
             target = np.exp(logits - logits.max(axis=1, keepdims=True))
             change = target / target.sum(axis=1, keepdims=True) - own
             shares[index], moved = own + step * change, max(moved, np.abs(change).sum() / len(own))
-        if moved < TOLERANCE:
-            break
-    return [maximize(table, own, covariance=covariance) for own in shares]
+    return [maximize(table, own, covariance=covariance) for own in shares], n_iter
 
 
 class CAMI(SeveralViews):
@@ -84,7 +83,9 @@ class CAMI(SeveralViews):
             space = features.evaluate(add_axes(features, "principal axis", sample.axes, sample.mean))
             rows = sample.scores
         shares = [np.eye(own.max() + 1)[own] for own in labels]
-        self.mixtures_ = fit_mixtures(_core.Table(rows), shares, self.penalty, self.covariance, self.max_iter)
+        self.mixtures_, self.n_iter_ = fit_mixtures(
+            _core.Table(rows), shares, self.penalty, self.covariance, self.max_iter
+        )
         return gather(features, sample, [_most_probable(space, one) for one in self.mixtures_], counts)
 
 

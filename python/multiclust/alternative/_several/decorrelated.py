@@ -23,6 +23,7 @@ class State(NamedTuple):
 
     representatives: list[Floats]
     cost: float
+    n_iter: int = 0
 
 
 def represent(views: Sequence[Subspace], strength: float) -> State:
@@ -45,13 +46,13 @@ def represent(views: Sequence[Subspace], strength: float) -> State:
 def descend(table: _core.Table, starts: Sequence[Floats], strength: float, max_iter: int) -> State:
     """Assign and represent in turn. The objective may rise, so the best state is kept."""
     state = best = State(list(starts), math.inf)
-    for _ in range(max_iter):
+    for n_iter in range(1, max_iter + 1):
         views = [Subspace.of(table, nearest(table, points), points[:0]) for points in state.representatives]
         before, state = state.cost, represent(views, strength)
         best = min(best, state, key=lambda one: one.cost)
         if abs(before - state.cost) <= TOLERANCE * abs(state.cost):
-            break
-    return best
+            return best._replace(n_iter=n_iter)
+    return best._replace(n_iter=max_iter)
 
 
 def default_strength(sample: Sample) -> float:
@@ -104,5 +105,5 @@ class DecorrelatedKMeans(SeveralViews):
         self.penalty_ = strength * features.n_rows
         best = decorrelate(sample.scores, counts, strength, self.n_init, self.max_iter, rng)
         starts = [sample.lift(points) for points in best.representatives]
-        self.representatives_ = descend(features.table, starts, strength, self.max_iter).representatives
+        self.representatives_, _, self.n_iter_ = descend(features.table, starts, strength, self.max_iter)
         return gather(features, sample, [by_centers(features, r) for r in self.representatives_], counts)

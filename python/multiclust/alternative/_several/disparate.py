@@ -66,13 +66,13 @@ class Objective:
             gradients.append(pull @ side.T - pull.sum(axis=1, keepdims=True) * prototypes[index])
         return value, 2 * self.sharpness * np.concatenate([part.ravel() for part in gradients])
 
-    def minimize(self, starts: Sequence[Floats], max_iter: int) -> tuple[float, list[Floats]]:
-        """L-BFGS, with the prototypes kept in the rows' bounding box."""
+    def minimize(self, starts: Sequence[Floats], max_iter: int) -> tuple[float, list[Floats], int]:
+        """L-BFGS, with the prototypes kept in the rows' bounding box: the value, they, and the steps."""
         boxes = [np.c_[side.min(axis=1), side.max(axis=1)] for side in self.sides]
         bounds = np.concatenate([np.tile(box, (len(s), 1)) for box, s in zip(boxes, starts, strict=True)])
         flat = np.clip(np.concatenate([start.ravel() for start in starts]), *bounds.T)
         best = minimize(self, flat, method="L-BFGS-B", jac=True, bounds=bounds, options={"maxiter": max_iter})
-        return float(best.fun), self.unpack(best.x)
+        return float(best.fun), self.unpack(best.x), max(1, best.get("nit", 1))
 
 
 class DisparateClustering(SeveralViews):
@@ -159,7 +159,7 @@ class DisparateClustering(SeveralViews):
             targets = list(map(self._target, rows, start))
             objective = Objective(columns, targets, self.sharpness, 1 if self.relation == "disparate" else -1)
             runs.append(objective.minimize(start, self.max_iter))
-        best = min(runs, key=lambda run: run[0])[1]
+        _, best, self.n_iter_ = min(runs, key=lambda run: run[0])
         first, second = (
             gather(side, sample, [by_centers(side, sample.lift(unit * prototypes))])
             for side, sample, unit, prototypes in zip(sides, samples, units, best, strict=True)

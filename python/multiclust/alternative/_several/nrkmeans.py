@@ -1,10 +1,13 @@
 """Nr-Kmeans: a k-means clustering in each of several orthogonal subspaces."""
 
+from collections import deque
+from itertools import islice
+
 import numpy as np
 
 from multiclust.alternative._several.base import SeveralViews, by_centers, gather
 from multiclust.alternative._several.sample import Sample
-from multiclust.alternative._several.subspaces import refine, search
+from multiclust.alternative._several.subspaces import rounds, search
 from multiclust.estimator import Count, Features, Found
 
 
@@ -34,7 +37,7 @@ class NrKMeans(SeveralViews):
         rng = np.random.default_rng(self._seed())
         sample = Sample.for_counts(features, counts, rng)
         views = [view.lifted(sample) for view in search(sample.scores, counts, self.n_init, rng)]
-        views = refine(features.table, views, self.max_iter)
+        self.n_iter_, views = deque(enumerate(islice(rounds(features.table, views), self.max_iter), 1), 1)[0]
         views = [view for view in views if len(view.axes)] or views[:1]
         self.subspaces_ = [view.axes for view in views]
         return gather(features, sample, [by_centers(features, view.centers) for view in views], counts)

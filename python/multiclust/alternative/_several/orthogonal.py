@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import entr
 
 from multiclust._types import Floats
-from multiclust.alternative._several.base import SeveralViews, add_axes, gather
+from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, gather
 from multiclust.alternative._several.residual import Residual
 from multiclust.alternative._several.sample import (
     NEGLIGIBLE,
-    SEARCH_AXES,
     Sample,
     draw_seed,
     principal_axes,
@@ -30,6 +29,7 @@ FINISHING_ROUNDS = 20
 #: It has settled when the centres' squared moves sum to this share of their squared lengths.
 SETTLED = 1e-3
 FEWEST_AXES = 8
+MOST_VIEWS = 32
 #: The bits per row that a further view must save. Slices of an even spread save none.
 LEAST_SAVING = 0.1
 
@@ -47,7 +47,7 @@ class OrthogonalClustering(SeveralViews, Transforming):
         The clusters of each view, in the order in which they are found.
     n_views : int or "auto", optional
         The number of views, if ``n_clusters`` is an integer; by default two. With "auto", views
-        are added until what is left is one Gaussian as much as it is clusters.
+        are added until what is left shows no clusters, up to 32.
     variant : {2, 1}
         2 removes from all rows the span of the cluster means. 1 removes from each row only the
         direction of its own cluster's mean.
@@ -60,22 +60,11 @@ class OrthogonalClustering(SeveralViews, Transforming):
         The starts of the default k-means in each view.
     """
 
-    n_views: Count | Literal["auto"] | None = None
+    n_views: ViewCount | Literal["auto"] | None = None
     variant: Literal[2, 1] = 2
     clusterer: Any = None
     explained_variance: Annotated[float, Bounds(0, 1, "(]")] | None = None
     n_init: Count = 10
-
-    def _wanted(self, most: int) -> list[int]:
-        """The clusters of each view that may be tried."""
-        counts = self._counts()
-        if self.n_views is None:
-            return counts
-        if not np.ndim(self.n_clusters):
-            return counts[:1] * (most if self.n_views == "auto" else min(self.n_views, most + 1))
-        if self.n_views not in ("auto", len(counts)):
-            raise ValueError(f"n_clusters lists {len(counts)} views, but n_views is {self.n_views}")
-        return counts
 
     def _components(self, rows: Floats, sample: Sample, rng: np.random.Generator) -> Floats:
         """The axes to cluster on; none if only rounding error is left."""
@@ -99,7 +88,10 @@ class OrthogonalClustering(SeveralViews, Transforming):
         return found, clusters
 
     def _fit(self, features: Features) -> Found:
-        counts, rng = self._wanted(min(features.n_features, SEARCH_AXES)), np.random.default_rng(self._seed())
+        rng, automatic = np.random.default_rng(self._seed()), self.n_views == "auto"
+        counts = self._counts(None if self.n_views == "auto" else self.n_views)
+        if automatic and not np.ndim(self.n_clusters):
+            counts = counts[:1] * min(features.n_features, MOST_VIEWS)
         sample = Sample.draw(features, search_rows(self._counts()), 1, rng)
         none = sample.axes[:0]
         residual = Residual(features, sample.mean, none.T, none, sample.centered)
@@ -123,7 +115,7 @@ class OrthogonalClustering(SeveralViews, Transforming):
                     break
                 clusters = residual.clusters(found.rows.labels())
             telling, bits = _telling(clusters, residual.rows)
-            if self.n_views == "auto" and results and bits <= 0:
+            if automatic and results and bits <= 0:
                 break
             results.append(found)
             names += add_axes(residual.fields, f"{name} axis", residual.weights(telling), residual.origin)
@@ -138,7 +130,7 @@ class OrthogonalClustering(SeveralViews, Transforming):
         self._keep_space(features, names)
         if self.clusterer is not None:
             counts = [0] * len(counts)
-        return gather(features, sample, results, () if self.n_views == "auto" else counts)
+        return gather(features, sample, results, () if automatic else counts)
 
 
 def _telling(clusters: Subspace, rows: Floats) -> tuple[Floats, float]:

@@ -80,17 +80,18 @@ def choose(starts: Sequence[Start], counts: list[int]) -> list[Kernel]:
     return [chosen[view] for view in range(len(counts))]
 
 
-def ascend(kernels: Sequence[Kernel], penalty: float, max_iter: int) -> list[Kernel]:
-    """Turn each view's subspace in turn, until no turn raises the objective."""
-    kernels, moving = list(kernels), set(range(len(kernels)))
-    for _ in range(max_iter):
+def ascend(kernels: Sequence[Kernel], penalty: float, max_iter: int) -> tuple[list[Kernel], int]:
+    """Turn each view's subspace in turn, until no turn raises the objective; and the rounds."""
+    kernels, moving, n_iter = list(kernels), set(range(len(kernels))), 0
+    while moving and n_iter < max_iter:
+        n_iter += 1
         for index in sorted(moving):
             before = kernels[index]
             others = penalty_weights(kernels[:index] + kernels[index + 1 :], penalty)
             kernels[index] = before.climb(others, ANGLE)
             if kernels[index] is before:
                 moving.remove(index)
-    return kernels
+    return kernels, n_iter
 
 
 class MultipleSpectral(SeveralViews):
@@ -138,7 +139,7 @@ class MultipleSpectral(SeveralViews):
                 kernel = self._kernel(few, axes, count)
                 _, labels = kernel.cluster(draw_seed(rng))
                 starts.append(Start(kernel, labels, kernel.clarity(labels)))
-        turned = ascend(choose(starts, counts), self.penalty, self.max_iter)
+        turned, self.n_iter_ = ascend(choose(starts, counts), self.penalty, self.max_iter)
         kernels, results = [self._kernel(rows, kernel.axes, kernel.count) for kernel in turned], []
         for number, kernel in enumerate(kernels, 1):
             space = features.evaluate(add_axes(features, f"view_{number} axis", kernel.axes, sample.mean))

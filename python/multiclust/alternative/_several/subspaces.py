@@ -5,10 +5,11 @@ So only the cluster means matter, and every eigenproblem is solved in their span
 no view takes are the noise space.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -103,18 +104,23 @@ def rotate(views: Sequence[Subspace], fixed: Sequence[Subspace] = ()) -> list[Su
     return views
 
 
+def rounds(
+    table: _core.Table, views: Sequence[Subspace], fixed: Sequence[Subspace] = ()
+) -> Iterator[list[Subspace]]:
+    """Assign, average and rotate until the objective settles. The ``fixed`` views only keep their axes."""
+    while True:
+        before = explained(views)
+        views = rotate([Subspace.of(table, nearest(table, v.centers), v.axes) for v in views], fixed)
+        yield views
+        if abs(explained(views) - before) <= TOLERANCE * before:
+            return
+
+
 def refine(
     table: _core.Table, views: Sequence[Subspace], max_iter: int = MAX_ITER, fixed: Sequence[Subspace] = ()
 ) -> list[Subspace]:
-    """Assign, average and rotate until the objective settles. The ``fixed`` views only keep their axes."""
-    views, before = list(views), explained(views)
-    for _ in range(max_iter):
-        views = rotate([Subspace.of(table, nearest(table, v.centers), v.axes) for v in views], fixed)
-        after = explained(views)
-        if abs(after - before) <= TOLERANCE * after:
-            break
-        before = after
-    return views
+    """The last of the `rounds`."""
+    return deque(islice(rounds(table, views, fixed), max_iter), 1)[0]
 
 
 def peel(rows: Floats, count: int, taken: Sequence[Subspace], n_init: int, seed: int) -> Subspace:
