@@ -132,7 +132,7 @@ def test_two_tables_are_clustered_apart_or_alike(sizes):
 
 
 @pytest.mark.parametrize("clusterer", [None, [KMeans(3), GaussianMixture(3)]])
-@pytest.mark.parametrize("representative", ["compact", "medoid"])
+@pytest.mark.parametrize("representative", ["clearest", "medoid"])
 def test_meta_views_are_base_runs_from_different_groups(clusterer, representative):
     X, _ = crossed(3, 0)
     method = MetaClustering(3, 3, clusterer, 24, representative=representative).fit(X)

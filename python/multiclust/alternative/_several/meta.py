@@ -1,6 +1,6 @@
 """Meta clustering: many clusterings under random weights, sorted into groups of like ones."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -8,11 +8,11 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, by_centers, gather
+from multiclust.alternative._several.dependence import groupings
 from multiclust.alternative._several.sample import SEARCH_AXES, Sample, draw_seed, search_rows
-from multiclust.alternative._several.subspaces import span
-from multiclust.centers import kmeans, moments
+from multiclust.alternative._several.subspaces import Subspace, span
+from multiclust.centers import kmeans
 from multiclust.estimator import Count, Features, Found
-from multiclust.estimator.prepare import Scale
 from multiclust.estimator.wrapping import run_clusterer
 from multiclust.metrics import labelings_score
 from multiclust.model import Input
@@ -20,7 +20,7 @@ from multiclust.model.schema import Schema
 from multiclust.multisource import Grouping, group_clusterings
 
 #: The steepest Zipf law of the weights, and the variance that the principal components hold.
-STEEPEST, EXPLAINED = 1.5, 0.95
+STEEPEST, EXPLAINED = 1.5, 0.99
 GROUPS_PER_VIEW = 8
 
 
@@ -35,7 +35,8 @@ class Run:
     seed: int
 
     def points(self, sample: Sample) -> Floats:
-        return (sample.centered if self.axes is None else sample.scores[:, : len(self.axes)]) * self.weights
+        used = np.flatnonzero(self.weights)
+        return (sample.centered if self.axes is None else sample.scores)[:, used] * self.weights[used]
 
     def labels(self, sample: Sample) -> Labels:
         points = self.points(sample)
@@ -48,6 +49,7 @@ class Run:
     def finish(self, features: Features, sample: Sample, name: str, n_views: int) -> Found:
         """The same clustering, of all rows."""
         matrix = np.diag(self.weights) if self.axes is None else self.weights[:, None] * self.axes
+        matrix = matrix[self.weights > 0]
         if not isinstance(self.clusterer, int):
             space = features.evaluate(add_axes(features, f"{name} weighted", matrix, sample.mean))
             return run_clusterer(self.clusterer, space, seed=self.seed, n_views=n_views)
@@ -64,14 +66,21 @@ def zipf_weights(width: int, rng: np.random.Generator) -> Floats:
     return rng.choice(values, width, p=chances / chances.sum())
 
 
+def dependent_sets(rows: Floats) -> list[tuple[int, ...]]:
+    """Every group of the widest columns that the linkage on their dependence forms, the coarsest first."""
+    widest = np.argsort(-rows.var(axis=0), kind="stable")[: 4 * SEARCH_AXES]
+    groups = dict.fromkeys(group for level in groupings(rows[:, widest]) for group in level)
+    return [tuple(widest[list(group)].tolist()) for group in groups]
+
+
 class MetaClustering(SeveralViews):
     """Use to survey the clusterings that a table allows, with any clusterers, and keep unlike ones.
 
     After Caruana, Elhawary, Nguyen and Smith (2006). Each run clusters a sample under random
-    weights of its columns or, every other time, of its principal components. Like runs form
-    groups, and the views are compact runs from different groups. Columns are standardised by
-    default. ``base_labels_`` has a column per run and a row for each of ``sample_rows_``;
-    ``groups_``, ``compactness_`` (the share of variance explained) and ``chosen_`` refer to the runs.
+    weights of its columns or of its principal components. Like runs form groups, and the views
+    are clear runs from different groups. ``base_labels_`` has a column per run and a row for each
+    of ``sample_rows_``. ``groups_``, ``chosen_`` and ``clarity_`` (the bits per row that a run's
+    labels save) refer to the runs.
 
     Parameters
     ----------
@@ -85,17 +94,15 @@ class MetaClustering(SeveralViews):
         The number of base clusterings.
     n_groups : int, optional
         The number of groups of runs; by default 8 for each view.
-    representative : {"compact", "medoid"}
-        Which run stands for a group: its most compact one, or the most like the others.
+    representative : {"clearest", "medoid"}
+        Which run stands for a group: its clearest one, or the most like the others.
     """
 
     n_views: ViewCount | None = None
     clusterer: Any = None
     n_runs: Count = 200
     n_groups: Count | None = None
-    representative: Literal["compact", "medoid"] = "compact"
-    _: KW_ONLY
-    scale: Scale | None = "standard"
+    representative: Literal["clearest", "medoid"] = "clearest"
 
     def _runs(self, sample: Sample, counts: list[int], rng: np.random.Generator) -> list[Run]:
         clusterers = list(self.clusterer) if isinstance(self.clusterer, list | tuple) else [self.clusterer]
@@ -105,17 +112,26 @@ class MetaClustering(SeveralViews):
             raise ValueError(f"clusterer must be one or more estimators, not {self.clusterer!r}")
         held = np.cumsum(sample.variances)
         leading, runs = sample.axes[: np.searchsorted(held, EXPLAINED * held[-1]) + 1], []
+        # Each space comes with the sets of its coordinates that depend on each other.
+        spaces = [
+            (None, dependent_sets(sample.centered)),
+            (leading, dependent_sets(sample.scores[:, : len(leading)])),
+        ]
         for index in range(self.n_runs):
-            axes = leading if index // len(clusterers) % 2 else None
+            turn = index // len(clusterers)
+            axes, sets = spaces[turn % 2]
             weights = zipf_weights(len(sample.mean if axes is None else axes), rng)
+            if turn // 2 % 2:
+                own = list(sets[turn // 4 % len(sets)])
+                weights = np.bincount(own, rng.uniform(1, 2, len(own)), len(weights))
             runs.append(Run(axes, weights, clusterers[index % len(clusterers)], draw_seed(rng)))
         return runs
 
     def _choose(self, runs: list[Run], groups: list[Grouping], counts: list[int]) -> list[int]:
-        """Again and again the most compact run of an unused group, discounted by its NMI with those chosen."""
+        """Again and again the clearest run of an unused group, discounted by its NMI with those chosen."""
         group_of = {int(run): number for number, group in enumerate(groups) for run in group.members}
-        pool = list(group_of) if self.representative == "compact" else [group.medoid for group in groups]
-        merits, chosen = {run: self.compactness_[run] for run in pool}, dict[int, int]()
+        pool = list(group_of) if self.representative == "clearest" else [group.medoid for group in groups]
+        merits, chosen = {run: np.logaddexp2(self.clarity_[run], 0) for run in pool}, dict[int, int]()
         while options := [
             (run, view)
             for run in merits
@@ -134,11 +150,10 @@ class MetaClustering(SeveralViews):
         counts, rng = self._counts(self.n_views), np.random.default_rng(self._seed())
         _core.check_memory(48.0 * self.n_runs**2 * max(counts) ** 2, "comparing the runs", "lower n_runs")
         sample = Sample.draw(features, search_rows(counts), SEARCH_AXES, rng)
-        runs, table = self._runs(sample, counts, rng), _core.Table(sample.centered)
+        runs = self._runs(sample, counts, rng)
         self.sample_rows_ = sample.rows
         self.base_labels_ = np.array([run.labels(sample) for run in runs]).T
-        total = float((sample.centered**2).sum()) or 1.0
-        self.compactness_ = np.array([_between(table, labels) / total for labels in self.base_labels_.T])
+        self.clarity_ = np.array([_clarity(sample.scores, labels) for labels in self.base_labels_.T])
         self.n_groups_ = self.n_groups or GROUPS_PER_VIEW * len(counts)
         self.groups_ = group_clusterings(self.base_labels_, self.n_groups_, random_state=draw_seed(rng))
         self.chosen_ = self._choose(runs, self.groups_, counts)
@@ -149,7 +164,9 @@ class MetaClustering(SeveralViews):
         return gather(features, sample, results, counts if self.clusterer is None else [0] * len(counts))
 
 
-def _between(table: _core.Table, labels: Labels) -> float:
-    """The scatter between the clusters."""
-    sizes, means, _ = moments(table, labels, diagonal=True)
-    return float(sizes @ ((means - sizes @ means / max(1, sizes.sum())) ** 2).sum(axis=1))
+def _clarity(rows: Floats, labels: Labels) -> float:
+    """The bits per row that the labels save; rows in no cluster save none."""
+    inside = labels >= 0
+    if not inside.any():
+        return 0.0
+    return Subspace.of(_core.Table(rows), labels, rows[:0]).telling(rows[inside])[1] * float(inside.mean())

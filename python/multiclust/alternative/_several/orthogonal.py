@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from scipy.special import entr
 
 from multiclust._types import Floats
 from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, gather
@@ -16,14 +15,12 @@ from multiclust.alternative._several.sample import (
     principal_axes,
     search_rows,
 )
-from multiclust.alternative._several.subspaces import Subspace, span
+from multiclust.alternative._several.subspaces import Subspace
 from multiclust.alternative._transform import Transforming
 from multiclust.centers import kmeans, moments
 from multiclust.estimator import Bounds, Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer
 
-#: An axis of the means is removed if the clusters explain this share of the variance along it.
-TELLING = 0.05
 #: The most rounds of k-means on all rows, after those on the sample.
 FINISHING_ROUNDS = 20
 #: It has settled when the centres' squared moves sum to this share of their squared lengths.
@@ -114,8 +111,8 @@ class OrthogonalClustering(SeveralViews, Transforming):
                 if not any(found.rows.sizes()):
                     break
                 clusters = residual.clusters(found.rows.labels())
-            telling, bits = _telling(clusters, residual.rows)
-            if automatic and results and bits <= 0:
+            telling, bits = clusters.telling(residual.rows)
+            if automatic and results and bits <= LEAST_SAVING:
                 break
             results.append(found)
             names += add_axes(residual.fields, f"{name} axis", residual.weights(telling), residual.origin)
@@ -131,14 +128,3 @@ class OrthogonalClustering(SeveralViews, Transforming):
         if self.clusterer is not None:
             counts = [0] * len(counts)
         return gather(features, sample, results, () if automatic else counts)
-
-
-def _telling(clusters: Subspace, rows: Floats) -> tuple[Floats, float]:
-    """The axes along which the means differ, and the bits per row that the labels save there."""
-    view = replace(clusters, axes=span(clusters.between)[: len(clusters.sizes) - 1])
-    shares = view.explained / np.maximum((rows @ view.axes.T).var(axis=0), view.explained)
-    kept = shares >= min(TELLING, shares.max(initial=0))
-    saved = -0.5 * np.log2(np.maximum(1 - shares[kept], NEGLIGIBLE)).sum()
-    return view.axes[kept], float(
-        saved - entr(view.sizes / view.sizes.sum()).sum() / np.log(2) - LEAST_SAVING
-    )

@@ -13,6 +13,7 @@ from itertools import combinations, islice
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import entr
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
@@ -24,6 +25,8 @@ from multiclust.centers import kmeans, moments, nearest
 MAX_ITER, TOLERANCE = 30, 1e-4
 #: A start claims an axis only if its clusters explain this share of the variance along it.
 CLAIM = 0.3
+#: Clusters that explain less than this share of the variance along an axis do not differ there.
+TELLING = 0.05
 #: How many ways to group the principal axes are tried. The finer ones set noise axes aside.
 CUTS = 3
 
@@ -64,6 +67,14 @@ class Subspace:
     def explained(self) -> Floats:
         """The variance between the clusters along each axis."""
         return np.asarray(((self.between @ self.axes.T) ** 2).sum(axis=0))
+
+    def telling(self, rows: Floats) -> tuple[Floats, float]:
+        """The axes along which the means differ, and the bits per row that the labels save there."""
+        view = replace(self, axes=span(self.between)[: len(self.sizes) - 1])
+        shares = view.explained / np.maximum((rows @ view.axes.T).var(axis=0), view.explained)
+        kept = shares >= min(TELLING, shares.max(initial=0))
+        saved = -0.5 * np.log(np.maximum(1 - shares[kept], NEGLIGIBLE)).sum()
+        return view.axes[kept], float((saved - entr(self.sizes / self.sizes.sum()).sum()) / np.log(2))
 
     def lifted(self, sample: Sample) -> "Subspace":
         """From a sample's scores to the features."""
