@@ -90,6 +90,17 @@ TABLES = {
     "generated": lambda seed: generated(),
     "moons": lambda seed: public("moons"),
 }
+#: The larger tables are only for the methods that were made for them.
+ONLY = dict.fromkeys(
+    ("stickfigures", "nrletters", "generated"), ("NrKMeans", "AutoNR", "OrthogonalClustering")
+)
+ONLY["moons"] = ("MultipleSpectral",)
+
+
+def wins(name, table, n_seeds):
+    if name not in ONLY.get(table, [name]):
+        return ""
+    return str(sum(succeeds(name, *TABLES[table](seed), seed) for seed in range(n_seeds)))
 
 
 def main():
@@ -101,9 +112,9 @@ def main():
     print(f"| of {options.seeds} seeds |", " | ".join(options.tables), "|")
     print("|---" * (1 + len(options.tables)) + "|")
     for name in options.methods:
-        seeds = range(options.seeds)
-        wins = [sum(succeeds(name, *TABLES[table](seed), seed) for seed in seeds) for table in options.tables]
-        print(f"| `{name}` |", " | ".join(map(str, wins)), "|", flush=True)
+        print(
+            f"| `{name}` |", " | ".join(wins(name, t, options.seeds) for t in options.tables), "|", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -141,7 +141,9 @@ def test_meta_views_are_base_runs_from_different_groups(clusterer, representativ
     group_of = {run: number for number, group in enumerate(method.groups_) for run in group.members}
     assert len({group_of[run] for run in method.chosen_}) == 3
     partitions = [tuple(pd.factorize(labels)[0]) for labels in runs.T]
-    assert len({(partition, group_of[run]) for run, partition in enumerate(partitions)}) == len(set(partitions))
+    assert len({(partition, group_of[run]) for run, partition in enumerate(partitions)}) == len(
+        set(partitions)
+    )
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_cami_keeps_covariances_definite_and_without_penalty_is_em(seed, penalty
 def test_contingency_gradient_matches_finite_differences(seed, sign):
     rng = np.random.default_rng(seed)
     sides = [rng.random((2, 40)), rng.random((3, 40))]
-    objective = Objective(sides, [rng.dirichlet([5] * 3), rng.dirichlet([5] * 2)], 4.0, sign)
+    objective = Objective(sides, [rng.dirichlet([5] * 3), rng.dirichlet([5] * 2)], 4.0, sign, 2.0)
     flat = rng.random(12)
     first, second = map(np.exp, map(objective.log_memberships, objective.unpack(flat), sides))
     assert (first @ second.T).sum() == pytest.approx(40)

@@ -108,7 +108,7 @@ class Search:
         return [view for index, view in enumerate(self.views) if index not in indices]
 
     def _free(self) -> int:
-        return self.rows.shape[1] - sum(len(view.axes) for view in self.views)
+        return int(self.rows.shape[1]) - sum(len(view.axes) for view in self.views)
 
     def _add(self) -> bool:
         """Split a view off the noise space."""
@@ -151,19 +151,28 @@ class Search:
         cells = first.labels * len(second.sizes) + second.labels
         expected = np.outer(first.sizes, second.sizes).ravel() / len(cells)
         common = np.bincount(cells, minlength=len(expected)) >= RARE * expected
-        if common.all():
+        # A third view that follows from the two, like the last way to halve four clusters, joins them.
+        group = [i for i, view in enumerate(self.views) if i in pair or _follows(view.labels, cells)]
+        if common.all() and len(group) == 2:
             return False
-        joint = self.rows @ np.r_[first.axes, second.axes].T
+        joint = self.rows @ np.concatenate([self.views[index].axes for index in group]).T
         centers = Subspace.of(_core.Table(joint), np.where(common[cells], cells, -1).astype(np.int32)).means
         best, least = [], math.inf
         while len(centers) >= max(len(first.sizes), len(second.sizes)):
             if len(centers) <= self.max_clusters:
-                option = self._beside(self._others(*pair), self._kmeans(joint, centers))
+                option = self._beside(self._others(*group), self._kmeans(joint, centers))
                 if (total := self.coder.total(option)) >= least:
                     break
                 best, least = [option], total
             centers = _nearest_merged(centers)
         return least < self.history[-1] and self._accept(best)
+
+
+def _follows(labels: Labels, cells: Labels) -> bool:
+    """Whether the cells settle nearly all that guessing the commonest label gets wrong."""
+    table = np.zeros((cells.max() + 1, labels.max() + 1))
+    np.add.at(table, (cells, labels), 1)
+    return bool(len(cells) - table.max(axis=1).sum() < RARE * (len(cells) - table.sum(axis=0).max()))
 
 
 def _nearest_merged(centers: Floats) -> Floats:

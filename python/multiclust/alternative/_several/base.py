@@ -28,7 +28,7 @@ class SeveralViews(Estimator):
 
     def _counts(self, n_views: int | None = None) -> list[int]:
         """The clusters of each view."""
-        counts = np.atleast_1d(self.n_clusters).tolist()
+        counts: list[int] = np.atleast_1d(self.n_clusters).tolist()
         if not counts:
             raise ValueError("n_clusters must name at least one view, as in (3, 4)")
         if not np.ndim(self.n_clusters):

@@ -59,7 +59,7 @@ class Coder:
     def _clustered_bits(self, distances: Floats, count: int, width: int) -> float:
         n_rows, inside = len(distances), distances[distances <= self.radius(distances, count, width)]
         n_outliers = n_rows - len(inside)
-        variance = inside.sum() / max(1, len(inside) * width)
+        variance = float(inside.sum()) / max(1, len(inside) * width)
         return (
             self._parameter_bits(count, width)
             + 0.5 * math.log2(n_rows)
@@ -77,7 +77,7 @@ class Coder:
 
     def noise_bits(self, views: Sequence[Subspace]) -> float:
         """One Gaussian, with a variance for each principal axis, in what the views leave."""
-        n_rows, width = len(self.rows), self.rows.shape[1] - sum(len(view.axes) for view in views)
+        n_rows, width = len(self.rows), len(self.covariance) - sum(len(view.axes) for view in views)
         if width <= 0:
             return 0.0
         variances = np.linalg.eigvalsh(without(without(self.covariance, views).T, views))[-width:]

@@ -7,7 +7,7 @@ from multiclust._types import Floats
 
 #: A column's kernel is spanned by bumps at these standard scores, of this width.
 KNOTS, WIDTH = np.linspace(-1.8, 1.8, 7), 0.45
-MOST_ROWS = 1000
+MOST_ROWS, MOST_COLUMNS = 1000, 128
 
 
 def dependence(rows: Floats) -> Floats:
@@ -25,11 +25,18 @@ def dependence(rows: Floats) -> Floats:
 def groupings(rows: Floats) -> list[list[tuple[int, ...]]]:
     """The columns in 1, 2, ... groups, by average linkage on their dependence."""
     width = rows.shape[1]
-    groups = {column: (column,) for column in range(width)}
-    levels: list[list[tuple[int, ...]]] = [sorted(groups.values())]
+    groups: dict[int, tuple[int, ...]] = {column: (column,) for column in range(width)}
+    levels = [sorted(groups.values())]
     if width > 1:
         distances = np.maximum(1 - dependence(rows)[np.triu_indices(width, 1)], 0)
         for node, (one, other) in enumerate(linkage(distances, "average")[:, :2].astype(int), width):
             groups[node] = tuple(sorted(groups.pop(one) + groups.pop(other)))
             levels.append(sorted(groups.values()))
     return levels[::-1]
+
+
+def dependent_sets(rows: Floats) -> list[tuple[int, ...]]:
+    """Every group of the widest columns that the linkage on their dependence forms, the coarsest first."""
+    widest = np.argsort(-rows.var(axis=0), kind="stable")[:MOST_COLUMNS]
+    groups = dict.fromkeys(group for level in groupings(rows[:, widest]) for group in level)
+    return [tuple(widest[list(group)].tolist()) for group in groups]

@@ -19,6 +19,8 @@ from multiclust.estimator import Count, Features, Found, Positive
 from multiclust.estimator.wrapping import join
 
 SMOOTHING = 1e-12
+#: Without this, free sizes end in one large cluster, which is both crisp and independent.
+HOLD = 10.0
 
 
 def _divergence(table: Floats, target: Floats) -> tuple[float, Floats]:
@@ -39,6 +41,8 @@ class Objective:
     sharpness: float
     #: 1 for disparate clusterings, and -1 for dependent ones.
     sign: float
+    #: The weight of the divergence of the clusters' sizes from the targets; the paper has none.
+    hold: float
 
     def unpack(self, flat: Floats) -> list[Floats]:
         parts = np.split(flat, [len(self.targets[0]) * len(self.sides[0])])
@@ -60,9 +64,12 @@ class Objective:
         gradients = []
         for index, pull in enumerate((by_cell @ second, by_cell.T @ first)):
             own, side = shares[index], self.sides[index]
-            decided = (logs[index] - np.log(self.targets[index])[:, None]) / own.shape[1]
+            decided = (logs[index] - np.log(1 / len(own))) / own.shape[1]
             value -= float((own * decided).sum())
-            pull = own * (pull - decided - (own * (pull - decided)).sum(axis=0))
+            ratios = self.targets[index] / (own.mean(axis=1) + SMOOTHING)
+            value += self.hold * float(self.targets[index] @ np.log(ratios))
+            pull = pull - decided - self.hold / own.shape[1] * ratios[:, None]
+            pull = own * (pull - (own * pull).sum(axis=0))
             gradients.append(pull @ side.T - pull.sum(axis=1, keepdims=True) * prototypes[index])
         return value, 2 * self.sharpness * np.concatenate([part.ravel() for part in gradients])
 
@@ -155,9 +162,10 @@ class DisparateClustering(SeveralViews):
         units = [np.sqrt(squared_diameter(sample.scores)) or 1.0 for sample in samples]
         rows = [sample.scores / unit for sample, unit in zip(samples, units, strict=True)]
         columns, runs = [np.ascontiguousarray(own.T) for own in rows], []
+        sign, hold = 1 if self.relation == "disparate" else -1, HOLD if self.sizes == "free" else 0.0
         for start in self._starts(rows, counts, np.random.default_rng(seed)):
             targets = list(map(self._target, rows, start))
-            objective = Objective(columns, targets, self.sharpness, 1 if self.relation == "disparate" else -1)
+            objective = Objective(columns, targets, self.sharpness, sign, hold)
             runs.append(objective.minimize(start, self.max_iter))
         _, best, self.n_iter_ = min(runs, key=lambda run: run[0])
         first, second = (

@@ -27,7 +27,9 @@ def choose_bandwidth(points: Floats) -> float:
 
 
 def unit_rows(embedding: Floats) -> Floats:
-    return embedding / np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), np.finfo(float).tiny)
+    return np.asarray(
+        embedding / np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), np.finfo(float).tiny)
+    )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, by_centers, gather
-from multiclust.alternative._several.dependence import groupings
+from multiclust.alternative._several.dependence import dependent_sets
 from multiclust.alternative._several.sample import SEARCH_AXES, Sample, draw_seed, search_rows
 from multiclust.alternative._several.subspaces import Subspace, span
 from multiclust.centers import kmeans
@@ -66,13 +66,6 @@ def zipf_weights(width: int, rng: np.random.Generator) -> Floats:
     return rng.choice(values, width, p=chances / chances.sum())
 
 
-def dependent_sets(rows: Floats) -> list[tuple[int, ...]]:
-    """Every group of the widest columns that the linkage on their dependence forms, the coarsest first."""
-    widest = np.argsort(-rows.var(axis=0), kind="stable")[: 4 * SEARCH_AXES]
-    groups = dict.fromkeys(group for level in groupings(rows[:, widest]) for group in level)
-    return [tuple(widest[list(group)].tolist()) for group in groups]
-
-
 class MetaClustering(SeveralViews):
     """Use to survey the clusterings that a table allows, with any clusterers, and keep unlike ones.
 
@@ -123,7 +116,8 @@ class MetaClustering(SeveralViews):
             weights = zipf_weights(len(sample.mean if axes is None else axes), rng)
             if turn // 2 % 2:
                 own = list(sets[turn // 4 % len(sets)])
-                weights = np.bincount(own, rng.uniform(1, 2, len(own)), len(weights))
+                weights = np.zeros(len(weights))
+                weights[own] = rng.uniform(1, 2, len(own))
             runs.append(Run(axes, weights, clusterers[index % len(clusterers)], draw_seed(rng)))
         return runs
 

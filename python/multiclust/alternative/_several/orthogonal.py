@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from multiclust import _core
 from multiclust._types import Floats
 from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, gather
+from multiclust.alternative._several.dependence import dependent_sets
 from multiclust.alternative._several.residual import Residual
 from multiclust.alternative._several.sample import (
     NEGLIGIBLE,
+    SEARCH_AXES,
     Sample,
     draw_seed,
     principal_axes,
@@ -24,8 +27,10 @@ from multiclust.estimator.wrapping import run_clusterer
 #: The most rounds of k-means on all rows, after those on the sample.
 FINISHING_ROUNDS = 20
 #: It has settled when the centres' squared moves sum to this share of their squared lengths.
-SETTLED = 1e-3
+SETTLED = 1e-2
 FEWEST_AXES = 8
+#: How many groups of components are tried, and on how many rows for each cluster at most.
+GROUPS, START_ROWS = 7, 250
 MOST_VIEWS = 32
 #: The bits per row that a further view must save. Slices of an even spread save none.
 LEAST_SAVING = 0.1
@@ -52,7 +57,8 @@ class OrthogonalClustering(SeveralViews, Transforming):
         Clusters each view, with its own number of clusters. By default k-means.
     explained_variance : float, optional
         The share of the remaining variance that the components hold; the paper has 0.9. By
-        default there are twice as many components as clusters in all views, and at least 8.
+        default there is a component for each cluster of all views, and at least 8; k-means then
+        takes only a group of dependent ones if its clusters are clearer there.
     n_init : int
         The starts of the default k-means in each view.
     """
@@ -63,19 +69,41 @@ class OrthogonalClustering(SeveralViews, Transforming):
     explained_variance: Annotated[float, Bounds(0, 1, "(]")] | None = None
     n_init: Count = 10
 
+    def _n_axes(self) -> int:
+        return max(FEWEST_AXES, sum(self._counts()))
+
     def _components(self, rows: Floats, sample: Sample, rng: np.random.Generator) -> Floats:
         """The axes to cluster on; none if only rounding error is left."""
         least = NEGLIGIBLE * sample.variances[0]
         if self.explained_variance is None:
-            axes, variances = principal_axes(rows, max(FEWEST_AXES, 2 * sum(self._counts())), rng)
-            return axes[variances > least]
+            axes, variances = principal_axes(rows @ sample.axes.T, self._n_axes(), rng)
+            return np.asarray(axes[variances > least] @ sample.axes)
         axes, variances = principal_axes(rows, rows.shape[1], rng)
         count = np.searchsorted(np.cumsum(variances), self.explained_variance * variances.sum()) + 1
-        return axes[:count][variances[:count] > least]
+        return np.asarray(axes[:count][variances[:count] > least])
+
+    def _start(self, scores: Floats, count: int, seed: int) -> tuple[list[int], Floats]:
+        """The components to use, and k-means' centres in them.
+
+        On all components, k-means mixes views that are about as strong as each other. So groups of
+        dependent components are tried too, and one is taken if its clusters are clearer.
+        """
+        every = list(range(scores.shape[1]))
+        if self.explained_variance is not None:
+            return every, kmeans(scores, count, n_init=self.n_init, seed=seed).centers
+        scores, options = np.asfortranarray(scores[:: 1 + len(scores) // (START_ROWS * count)]), []
+        for index, group in enumerate(dependent_sets(scores)[:GROUPS]):
+            own = _core.Table(scores, group)
+            centers, labels, *_ = kmeans(own, count, n_init=2 if index else self.n_init, tol=1e-2, seed=seed)
+            _, bits = Subspace.of(own, labels, centers[:0]).telling(scores[:, group])
+            options.append((bits - (LEAST_SAVING if index else 0), list(group), centers))
+        return max(options, key=lambda option: option[0])[1:]
 
     def _kmeans(self, residual: Residual, axes: Floats, count: int, seed: int) -> tuple[Found, Subspace]:
         """The starts run on the sample, and the best goes on with all rows."""
-        centers = kmeans(residual.rows @ axes.T, count, n_init=self.n_init, seed=seed).centers @ axes
+        group, centers = self._start(residual.rows @ axes.T, count, seed)
+        axes = axes[group]
+        centers = kmeans(residual.rows @ axes.T, centers).centers @ axes
         for _ in range(FINISHING_ROUNDS):
             found = residual.view(centers)
             clusters = residual.clusters(found.rows.labels())
@@ -89,13 +117,15 @@ class OrthogonalClustering(SeveralViews, Transforming):
         counts = self._counts(None if self.n_views == "auto" else self.n_views)
         if automatic and not np.ndim(self.n_clusters):
             counts = counts[:1] * min(features.n_features, MOST_VIEWS)
-        sample = Sample.draw(features, search_rows(self._counts()), 1, rng)
+        sample = Sample.draw(
+            features, search_rows(self._counts()), min(2 * sum(counts), max(SEARCH_AXES, sum(counts))), rng
+        )
         none = sample.axes[:0]
         residual = Residual(features, sample.mean, none.T, none, sample.centered)
         if len(sample.rows) < features.n_rows:
             mean = moments(features.table, np.zeros(features.n_rows, np.int32), diagonal=True).means[0]
             residual = replace(residual, origin=mean, rows=sample.centered + (sample.mean - mean))
-        results, names = [], []
+        results, names = list[Found](), []
         for number, count in enumerate(counts, 1):
             name, axes = f"view_{number}", self._components(residual.rows, sample, rng)
             if not len(axes):

@@ -1,19 +1,27 @@
 """What orthogonal clustering leaves of the rows, as fields that a model can compute."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag
 
+from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._several.base import add_axes, by_centers
 from multiclust.alternative._several.sample import (
     Sample,
 )
 from multiclust.alternative._several.subspaces import Subspace
-from multiclust.centers import center_view, scored
 from multiclust.estimator import Features, Found
 from multiclust.model import Apply, Constant, Expression, Linear, Ref
+
+
+def _beside(fields: Features, names: Sequence[str], values: _core.Table) -> Features:
+    categories = fields.categories + (None,) * len(names)
+    return replace(
+        fields, names=(*fields.names, *names), table=fields.table.beside(values), categories=categories
+    )
 
 
 @dataclass(frozen=True)
@@ -48,9 +56,10 @@ class Residual:
         if len(self.origin) == centers.shape[1]:
             return by_centers(self.fields, self.origin + weights)
         offsets = (centers**2).sum(axis=1) - (weights**2).sum(axis=1)
-        found = scored(self.fields, [center_view(self.fields, self.origin + weights, offsets=offsets)])
-        used = np.array(found.rows.sizes()) > 0
-        return found if used.all() else self.view(centers[used])
+        # An offset is the square of a centre's coordinate in a field that is always 0.
+        zero = self.fields.add("offset", Constant(0.0))
+        fields = _beside(self.fields, [zero], _core.Table(np.zeros((self.fields.n_rows, 1))))
+        return by_centers(fields, np.c_[self.origin + weights, np.sqrt(offsets - offsets.min())])
 
     def clusters(self, labels: Labels) -> Subspace:
         """The clusters' mean residuals over all rows."""
@@ -81,14 +90,8 @@ class Residual:
                 length = Apply("if", [earlier, Constant(0.0), length])
             taken.append(fields.add(f"{field} (taken)", length))
         added = fields.evaluate(taken)
-        wider = replace(
-            fields,
-            names=fields.names + added.names,
-            table=fields.table.beside(added.table),
-            categories=fields.categories + added.categories,
-        )
         return Residual(
-            wider,
+            _beside(fields, taken, added.table),
             np.r_[self.origin, np.zeros(len(units))],
             block_diag(self.left, np.eye(len(units))),
             np.r_[self.right, units],

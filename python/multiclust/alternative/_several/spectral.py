@@ -9,9 +9,9 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._several.base import SeveralViews, add_axes, gather
-from multiclust.alternative._several.dependence import groupings
+from multiclust.alternative._several.dependence import MOST_COLUMNS, groupings
 from multiclust.alternative._several.kernels import Kernel, choose_bandwidth, penalty_weights
-from multiclust.alternative._several.sample import SEARCH_AXES, Sample, draw_seed, principal_axes
+from multiclust.alternative._several.sample import Sample, draw_seed, principal_axes
 from multiclust.alternative._several.subspaces import search
 from multiclust.centers import nearest, surrogate
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
@@ -47,7 +47,7 @@ def _bimodal_first(rows: Floats) -> list[int]:
 def subspaces_to_try(sample: Sample, counts: list[int], rng: np.random.Generator) -> Iterator[Floats]:
     """The views of Nr-Kmeans, groups of dependent columns, and the most bimodal single columns."""
     yield from (v.axes @ sample.axes for v in search(sample.scores, counts, 10, rng) if len(v.axes))
-    columns = np.array(_bimodal_first(sample.centered)[: 4 * SEARCH_AXES])
+    columns = np.array(_bimodal_first(sample.centered)[:MOST_COLUMNS])
     levels = groupings(sample.centered[:, columns])
     groups = [group for level in levels for group in level if len(group) > 1]
     groups = list(dict.fromkeys(groups))

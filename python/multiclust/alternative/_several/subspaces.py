@@ -51,12 +51,12 @@ class Subspace:
 
     @cached_property
     def origin(self) -> Floats:
-        return self.sizes @ self.means / self.sizes.sum()
+        return np.asarray(self.sizes @ self.means / self.sizes.sum())
 
     @cached_property
     def between(self) -> Floats:
         """A matrix M such that MᵀM is the covariance between the clusters."""
-        return np.sqrt(self.sizes / self.sizes.sum())[:, None] * (self.means - self.origin)
+        return np.asarray(np.sqrt(self.sizes / self.sizes.sum())[:, None] * (self.means - self.origin))
 
     @property
     def centers(self) -> Floats:
@@ -84,7 +84,7 @@ class Subspace:
 def span(vectors: Floats) -> Floats:
     """Orthonormal axes for the rows' span, widest first."""
     _, lengths, axes = np.linalg.svd(vectors, full_matrices=False)
-    return axes[lengths**2 > NEGLIGIBLE * lengths[0] ** 2]
+    return np.asarray(axes[lengths**2 > NEGLIGIBLE * lengths[0] ** 2])
 
 
 def without(rows: Floats, views: Sequence[Subspace]) -> Floats:
@@ -92,7 +92,7 @@ def without(rows: Floats, views: Sequence[Subspace]) -> Floats:
     if not views:
         return rows
     taken = np.concatenate([view.axes for view in views])
-    return rows - rows @ taken.T @ taken
+    return np.asarray(rows - rows @ taken.T @ taken)
 
 
 def explained(views: Sequence[Subspace]) -> float:
@@ -103,7 +103,7 @@ def explained(views: Sequence[Subspace]) -> float:
 def rotate(views: Sequence[Subspace], fixed: Sequence[Subspace] = ()) -> list[Subspace]:
     """Let each pair of views share out, at best, all directions that no third view owns."""
     views = list(views)
-    for pair in list(combinations(range(len(views)), 2)) or [(0,)]:
+    for pair in combinations(range(len(views)), min(2, len(views))):
         between = np.concatenate([views[index].between for index in pair])
         others = [view for index, view in enumerate(views) if index not in pair]
         frame, factor = np.linalg.qr(without(between, [*others, *fixed]).T)
