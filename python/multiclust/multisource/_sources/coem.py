@@ -1,7 +1,6 @@
 """co-EM with multinomial and Gaussian sources."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -48,9 +47,8 @@ class Multinomial:
 
     def __call__(self, memberships: Floats) -> tuple[Floats, float]:
         self.update(memberships)
-        joint = self.X @ self.logs.T + _log_priors(memberships)
-        total = logsumexp(joint, axis=1, keepdims=True)
-        return np.exp(joint - total), -float(total.mean())
+        posteriors, likelihood = _normalized(self.X @ self.logs.T + _log_priors(memberships))
+        return posteriors, -likelihood
 
     def costs(self) -> list[Cost]:
         """Each cluster's part of the model."""
@@ -105,8 +103,18 @@ class Gaussian:
         return costs
 
 
-def _pooled(posteriors: Sequence[Floats]) -> Floats:
-    return reduce(np.add, posteriors) / len(posteriors)
+def _pooled(posteriors: Sequence[Floats]) -> tuple[Floats, float]:
+    """The posteriors given all these sources, and by how much the mean log-likelihood exceeds their sum."""
+    joint = _log_priors(posteriors[0])
+    for one in posteriors:
+        joint = joint + (np.log(np.maximum(one, TINY)) - _log_priors(one))
+    return _normalized(joint)
+
+
+def _normalized(joint: Floats) -> tuple[Floats, float]:
+    """Posteriors from ln(prior · likelihood), and the mean log-likelihood."""
+    total = logsumexp(joint, axis=1, keepdims=True)
+    return np.exp(joint - total), float(total.mean())
 
 
 def _log_priors(memberships: Floats) -> Floats:
@@ -118,8 +126,8 @@ class CoEM(MultiSourceEstimator):
     """Use for a mixture model of several sources, such as the word counts of linked texts.
 
     Each source in turn fits its components to the posteriors of the others (Bickel and
-    Scheffer, 2004). In the end a row joins its most probable cluster given all sources, which are
-    taken to be independent within a cluster.
+    Scheffer, 2004). The round with the greatest joint likelihood is kept, and a row joins its most
+    probable cluster given all sources, which are taken to be independent within a cluster.
 
     Parameters
     ----------
@@ -172,8 +180,14 @@ class CoEM(MultiSourceEstimator):
             for part, counted in zip(parts, counts, strict=True)
         ]
         stop = Stopping(self.max_iter, self.patience, self.tol)
-        posteriors, self.n_iter_ = cotrain(steps, start, _pooled, stop)
-        memberships = _pooled(posteriors)
+        # Weak sources blur each other's components round by round, so the last need not be the best.
+        first = [step(start) for step in steps]
+        memberships, gain = _pooled([posteriors for posteriors, _ in first])
+        best = sum(loss for _, loss in first) - gain
+        for number, posteriors, loss in cotrain(steps, start, lambda some: _pooled(some)[0], stop):
+            self.n_iter_, (pooled, gain) = number, _pooled(posteriors)
+            if loss - gain < best:
+                best, memberships = loss - gain, pooled
         memberships = memberships[:, memberships.sum(axis=0) > 1e-9]
         for step in steps:
             step.update(memberships)

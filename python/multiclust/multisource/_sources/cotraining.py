@@ -1,6 +1,7 @@
 """The loop of Bickel and Scheffer (2004), in which each source learns from the others."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,10 +28,20 @@ class Stopping(NamedTuple):
     tol: float
 
 
+class Round(NamedTuple):
+    """The state after one pass through the sources."""
+
+    number: int
+    #: Each source's memberships.
+    memberships: list[Any]
+    #: The sum of the sources' losses.
+    loss: float
+
+
 def cotrain(
     steps: Sequence[Step], start: NDArray[Any], pool: Callable[[list[Any]], Any], stop: Stopping
-) -> tuple[list[Any], int]:
-    """Each source's last memberships, and the number of rounds.
+) -> Iterator[Round]:
+    """The rounds, of which there is at least one.
 
     Of more than two sources, each learns from the others' memberships as ``pool`` unites them: in a
     plain cycle, one weak source would mislead the next.
@@ -39,14 +50,16 @@ def cotrain(
     latest: list[Any] = [start] * len(steps)
     while rounds < stop.max_iter and idle < stop.patience:
         before, idle, rounds = latest.copy(), idle + 1, rounds + 1
+        total = 0.0
         for number, step in enumerate(steps):
             lesson = pool(latest[:number] + latest[number + 1 :]) if len(steps) > 2 else latest[number - 1]
             latest[number], loss = step(lesson)
+            total += loss
             if best[number] - loss > stop.tol * abs(loss):
                 best[number], idle = loss, 0
+        yield Round(rounds, latest.copy(), total)
         if all(map(np.array_equal, before, latest)):
             break
-    return latest, rounds
 
 
 class Means:
@@ -83,7 +96,7 @@ def consensus_means(
     steps = [Means(source, int(labels.max()) + 1, spherical) for source in sources]
     for step in steps[1:]:
         step.update(labels)  # a cluster may be empty by the time that this source's turn comes
-    labelings, rounds = cotrain(steps, labels, agreed, stop)
+    rounds, labelings, _ = deque(cotrain(steps, labels, agreed, stop), maxlen=1)[0]
     common = agreed(labelings)
     return [step.update(common) for step in steps], rounds
 

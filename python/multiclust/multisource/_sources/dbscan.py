@@ -60,11 +60,13 @@ class MultiViewDBSCAN(MultiSourceEstimator, RadiusEstimator):
         spans = zip(runs([part.n_features for part in parts]), self.eps_, strict=True)
         sources = [(span.start, span.stop, eps) for span, eps in spans]
         space = _in_radii(features, parts, self.eps_)
+        # The ball around a core that holds all rows which are close to it in every source.
+        radius = math.sqrt(len(parts))
         if unite:
             # A member may lack a source, and a ball holds only rows without gaps.
             space = in_scoring_order(adapt(space, fill=True))
-        # The ball around a core that holds all rows which are close to it in every source.
-        radius = math.sqrt(len(parts))
+            # Neighbours in one source lie farther apart in the joined columns.
+            radius *= max(1.0, knee_radius(space, self.min_samples_, self._seed()))
         regions, lost = _core.sources.dbscan(table, sources, self.min_samples_, unite, space.table, radius)
         return replace(as_found(space, regions), approximate=lost > 0)
 

@@ -20,8 +20,10 @@ BLOCK_CELLS = 2**19
 TAIL = 4
 #: Up to this size all eigenvectors are computed.
 DENSE_SIZE = 200
-#: Of the subspace iteration: its spare vectors, its filter's degree, its most sweeps, its residual.
-SPARE, DEGREE, SWEEPS, RESIDUAL = 8, 12, 300, 1e-5
+#: Of the subspace iteration: its spare vectors, its filter's highest degree, its most sweeps, its residual.
+SPARE, DEGREE, SWEEPS, RESIDUAL = 8, 20, 300, 1e-5
+#: A sweep magnifies no vector by more than e to this power, or the others would lose their digits.
+GROWTH = 18
 
 
 def _by_blocks(n_rows: int, cells: int, work: Callable[[slice], Any]) -> Any:
@@ -134,9 +136,10 @@ def leading_eigenvectors(
         if whole or row_squares((image - basis * values).T)[:count].max() <= RESIDUAL**2:
             break
         # The polynomial stays within ±1 up to the least value in hand, and rises steeply above it.
-        half = (np.clip(values[-1], 0, 0.999) + 1) / 2
+        half = (np.clip(values[-1], -0.9999, 0.9999) + 1) / 2
+        degree = min(DEGREE, int(GROWTH / np.arccosh(2 / half - 1)))
         previous, basis = basis, (image + (1 - half) * basis) / half
-        for _ in range(DEGREE - 1):
+        for _ in range(degree - 1):
             previous, basis = basis, (apply(basis) + (1 - half) * basis) * (2 / half) - previous
         basis = np.linalg.qr(basis)[0]
     return values[:count], vectors
