@@ -80,17 +80,19 @@ class MultiSourceEstimator(Estimator):
             raise ValueError(f"sources must not share columns, but {listing(repeated)} is repeated")
         return groups
 
+    def _ignored(self, frame: Frame) -> list[str | int]:
+        inside = {name for names in self.sources_ for name in names}
+        return [*super()._ignored(frame), *(name for name in frame.names if name not in inside)]
+
     def _fit(self, features: Features) -> Found:
         if not hasattr(self, "sources_"):
             raise ValueError(f"{type(self).__name__} takes several sources, so it cannot be a clusterer")
         source_of = {name: number for number, names in enumerate(self.sources_) for name in names}
-        columns = [features.columns([j])[0] for j in range(features.n_features)]
-        if outside := [name for name in dict.fromkeys(columns) if name not in source_of]:
-            features.notes.append(f"Left out (in no source): {listing(outside)}.")
-            features = features.select([j for j, name in enumerate(columns) if name in source_of])
         groups: list[list[int]] = [[] for _ in self.sources_]
-        for position, name in enumerate(name for name in columns if name in source_of):
-            groups[source_of[name]].append(position)
+        for position in range(features.n_features):
+            groups[source_of[features.columns([position])[0]]].append(position)
+        if outside := [column.name for column in features.schema.inputs if column.name not in source_of]:
+            features.notes.append(f"Left out (in no source): {listing(outside)}.")
         for number, (group, names) in enumerate(zip(groups, self.sources_, strict=True), 1):
             if not group:
                 raise ValueError(

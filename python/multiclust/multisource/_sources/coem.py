@@ -13,7 +13,7 @@ from multiclust.centers import expect, maximize, scored
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
 from multiclust.model import Apply, Cluster, Constant, Linear, Ref, View
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._sources.cotraining import Stopping, cotrain, starting_labels
+from multiclust.multisource._sources.cotraining import Step, Stopping, cotrain, starting_labels
 from multiclust.multisource._sources.kmeans import occupied
 from multiclust.multisource._sources.matrices import Source, holds_counts
 
@@ -111,6 +111,12 @@ def _pooled(posteriors: Sequence[Floats]) -> tuple[Floats, float]:
     return _normalized(joint)
 
 
+def _joint_loss(steps: Sequence[Step], memberships: Floats) -> float:
+    """Minus the mean log-likelihood in all sources, of the components that fit these memberships."""
+    posteriors, losses = zip(*(step(memberships) for step in steps), strict=True)
+    return float(sum(losses) - _pooled(posteriors)[1])
+
+
 def _normalized(joint: Floats) -> tuple[Floats, float]:
     """Posteriors from ln(prior · likelihood), and the mean log-likelihood."""
     total = logsumexp(joint, axis=1, keepdims=True)
@@ -181,13 +187,13 @@ class CoEM(MultiSourceEstimator):
         ]
         stop = Stopping(self.max_iter, self.patience, self.tol)
         # Weak sources blur each other's components round by round, so the last need not be the best.
-        first = [step(start) for step in steps]
-        memberships, gain = _pooled([posteriors for posteriors, _ in first])
-        best = sum(loss for _, loss in first) - gain
+        best, memberships = np.inf, start
         for number, posteriors, loss in cotrain(steps, start, lambda some: _pooled(some)[0], stop):
             self.n_iter_, (pooled, gain) = number, _pooled(posteriors)
             if loss - gain < best:
                 best, memberships = loss - gain, pooled
+        # Sources that each show only some of the clusters cannot teach each other the rest.
+        memberships = min(memberships, start, key=lambda candidate: _joint_loss(steps, candidate))
         memberships = memberships[:, memberships.sum(axis=0) > 1e-9]
         for step in steps:
             step.update(memberships)
@@ -202,7 +208,7 @@ class CoEM(MultiSourceEstimator):
         labels = starting_labels(sources, self.n_clusters, all(counts), self.n_init, self._seed())
         size = 8.0 * len(labels) * (labels.max() + 1) * (2 * len(parts) + 3)
         _core.check_memory(size, "the posteriors", "lower n_clusters, or use MultiViewKMeans")
-        return (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float64)
+        return np.asarray(labels[:, None] == np.arange(labels.max() + 1), np.float64)
 
 
 def _most_probable(features: Features, sources: Sequence[list[Cost]], log_priors: Floats) -> View:

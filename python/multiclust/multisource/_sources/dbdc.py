@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from multiclust import _core
-from multiclust._frame import as_frame
+from multiclust._frame import Frame, as_frame
 from multiclust._messages import listing
 from multiclust._types import Indices, TableLike
 from multiclust.estimator import Count, Features, Found, Positive
@@ -68,6 +68,9 @@ class DBDC(RadiusEstimator):
         finally:
             del self._site_of
 
+    def _ignored(self, frame: Frame) -> list[str | int]:
+        return [*super()._ignored(frame), *([] if self.site_column is None else [self.site_column])]
+
     def _sites(self, n_rows: int) -> list[Indices]:
         if self.site_column is None:
             count = min(self.n_sites or math.ceil(n_rows / SITE_ROWS), n_rows)
@@ -77,12 +80,9 @@ class DBDC(RadiusEstimator):
         return np.split(np.argsort(self._site_of, kind="stable"), np.bincount(self._site_of).cumsum()[:-1])
 
     def _fit(self, features: Features) -> Found:
-        others = [j for j in range(features.n_features) if features.columns([j]) != [self.site_column]]
-        if not others:
-            raise ValueError("no column but site_column is left to cluster on")
         if self.global_eps is not None:
             check_eps(self.global_eps)
-        features = self._comparable(features.select(others), self.eps or self.global_eps)
+        features = self._comparable(features, self.eps or self.global_eps)
         if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
             features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
         sites = self._sites(features.n_rows)

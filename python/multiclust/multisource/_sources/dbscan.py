@@ -9,7 +9,7 @@ from multiclust import _core
 from multiclust._messages import listing
 from multiclust.centers._views import in_scoring_order
 from multiclust.estimator import Count, Features, Found, Positive
-from multiclust.estimator.wrapping import adapt
+from multiclust.estimator.prepare import adapt
 from multiclust.model import Apply, Constant, Ref
 from multiclust.multisource._base import MultiSourceEstimator
 from multiclust.multisource._joining import runs

@@ -89,7 +89,7 @@ class _Spectral(MultiSourceEstimator):
         grouped: Labels = kmeans(
             means, self.n_clusters, weights=weights, n_init=self.n_init, seed=seed
         ).labels
-        return grouped[np.asarray(pieces)]
+        return np.asarray(grouped[pieces])
 
 
 def _distinct(sources: Sequence[Source]) -> tuple[Indices, Indices]:
@@ -137,7 +137,7 @@ def walk_embedding(
     affinities: Sequence[Any], weights: Sequence[float], count: int, rng: np.random.Generator
 ) -> Floats:
     """The unit rows of the mixed walk's leading eigenvectors: a normalised cut of the mixed flows."""
-    flows = sum(one * (weight / one.sum()) for one, weight in zip(affinities, weights, strict=True))
+    flows: Any = sum(one * (weight / one.sum()) for one, weight in zip(affinities, weights, strict=True))
     scale = diags_array(flows.sum(axis=1) ** -0.5)
     matrix = csr_array(scale @ flows @ scale)
     embedding: Floats = unit_rows(leading_eigenvectors(matrix.dot, matrix.shape[0], count, rng)[1])

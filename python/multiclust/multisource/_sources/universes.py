@@ -46,7 +46,9 @@ class Fuzziness(NamedTuple):
 
 def _shares(costs: Floats, fuzzifier: float) -> Floats:
     """Per row, shares in proportion to cost^(-1 / (fuzzifier - 1)). Zero costs share everything."""
-    ratios = np.divide(costs.min(axis=1, keepdims=True), costs, out=np.ones_like(costs), where=costs != 0)
+    ratios: Floats = np.divide(
+        costs.min(axis=1, keepdims=True), costs, out=np.ones_like(costs), where=costs != 0
+    )
     ratios **= 1 / (fuzzifier - 1)
     ratios /= ratios.sum(axis=1, keepdims=True)
     return ratios
