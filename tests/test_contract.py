@@ -140,3 +140,10 @@ def test_passes_the_checks_of_scikit_learn(name):
         except Exception as error:
             failed[check.func.__name__] = error
     assert failed.keys() == method._failed_checks.keys(), failed
+
+
+@every_method
+def test_a_parameter_of_the_wrong_type_is_named(name):
+    for parameter in METHODS[name]().get_params(deep=False):
+        with pytest.raises((ValueError, TypeError), match=parameter):
+            build(name, 6).set_params(**{parameter: 1j}).fit(planted()[:100], planted()[:100, 0] > 0.5)

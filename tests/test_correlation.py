@@ -31,6 +31,9 @@ def test_equal_the_golden_answers(name):
     method = kind(p["eps"], p["min_pts"], max_dims=p["lambda"], penalty=p["kappa"], **{delta: p["delta"]})
     expected = [set(c["rows"]) - set(c.get("rows_over_lambda", ())) for c in golden["clusters"]]
     assert lawful_rows(method, X) == as_lists(expected)
+    assert lawful_rows(method.set_params(any_border=True), X) == as_lists(
+        c["rows"] for c in golden["clusters"]
+    )
 
 
 @given(seeds, st.integers(1, 3), st.sampled_from([1, 2, 3]), st.integers(1, 8), st.integers(0, 3))

@@ -30,10 +30,16 @@ def cases(quick):
     for n_rows in [1000] if quick else [10_000, 30_000]:
         flags = f"{LOCAL} -predecon.delta 0.008 -predecon.lambda 7"
         peer = partial(elki.run, algorithm="subspace.PreDeCon", flags=flags)
-        yield against("PreDeCon", PreDeCon(0.4, 10, max_dims=7, max_variance=0.008), n_rows, "ELKI", peer)
+        yield against(
+            "PreDeCon",
+            PreDeCon(0.4, 10, max_dims=7, max_variance=0.008, any_border=True),
+            n_rows,
+            "ELKI",
+            peer,
+        )
         flags = f"{LOCAL} -pca.filter.delta 0.1 -predecon.lambda 5"
         peer = partial(elki.run, algorithm="correlation.FourC", flags=flags)
-        yield against("4C", FourC(0.4, 10, max_dims=5), n_rows, "ELKI", peer)
+        yield against("4C", FourC(0.4, 10, max_dims=5, any_border=True), n_rows, "ELKI", peer)
     for n_rows in [500] if quick else [2000, 5000]:
         options = f"-BASE_DBSCAN_EPSILON 0.01 -BASE_DBSCAN_MINPTS {n_rows // 25} {GRAPH}"
         options += " -POST_DBSCAN_EPSILON 0.05 -POST_DBSCAN_MINPTS 10"

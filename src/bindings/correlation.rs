@@ -44,11 +44,16 @@ pub mod module {
         table: &PyTable,
         eps: f64,
         min_samples: usize,
-        max_dims: usize,
+        limit: (usize, bool),
         max_variance: f64,
         penalty: f64,
     ) -> PyResult<Shaped<'py>> {
-        weighted(py, &table.0, Preferences { max_variance, penalty }, Settings { eps, min_samples, max_dims })
+        weighted(
+            py,
+            &table.0,
+            Preferences { max_variance, penalty },
+            Settings { eps, min_samples, max_dims: limit.0, any_border: limit.1 },
+        )
     }
 
     #[pyfunction]
@@ -57,7 +62,7 @@ pub mod module {
         table: &PyTable,
         eps: f64,
         min_samples: usize,
-        max_dims: usize,
+        limit: (usize, bool),
         min_strength: f64,
         penalty: f64,
     ) -> PyResult<Shaped<'py>> {
@@ -65,7 +70,7 @@ pub mod module {
             py,
             &table.0,
             Correlations { min_strength, penalty },
-            Settings { eps, min_samples, max_dims },
+            Settings { eps, min_samples, max_dims: limit.0, any_border: limit.1 },
         )
     }
 

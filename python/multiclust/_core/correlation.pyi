@@ -11,10 +11,10 @@ _Regions: TypeAlias = tuple[RowSets, list[tuple[list[int], _Floats, _Floats]]]
 _Shaped: TypeAlias = tuple[_Regions, list[tuple[_Floats, NDArray[np.uint64]]]]
 
 def predecon(
-    table: Table, eps: float, min_samples: int, max_dims: int, max_variance: float, penalty: float
+    table: Table, eps: float, min_samples: int, limit: tuple[int, bool], max_variance: float, penalty: float
 ) -> _Shaped: ...
 def fourc(
-    table: Table, eps: float, min_samples: int, max_dims: int, min_strength: float, penalty: float
+    table: Table, eps: float, min_samples: int, limit: tuple[int, bool], min_strength: float, penalty: float
 ) -> _Shaped: ...
 def fires(
     table: Table,

@@ -17,11 +17,14 @@ from multiclust.estimator.prepare import adapt
 from multiclust.model import Measure
 
 
-def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views: int = 1) -> Found:
+def run_clusterer(
+    clusterer: Any, features: Features, *, seed: int = 0, n_views: int = 1, parameter: str = "clusterer"
+) -> Found:
     """Cluster the features with a copy of one of our estimators, or of a scikit-learn clusterer.
 
     ``None`` is `KMeans`. ``seed`` serves a clusterer that has none of its own. ``n_views`` is the
     number of results that will be joined, which share the 1% of rows that a model may get wrong.
+    ``parameter`` is what the user knows the clusterer as.
     """
     if clusterer is None:
         clusterer = KMeans(random_state=seed)
@@ -29,7 +32,7 @@ def run_clusterer(clusterer: Any, features: Features, *, seed: int = 0, n_views:
         hasattr(clusterer, "fit_predict") and hasattr(clusterer, "get_params")
     ):
         raise ValueError(
-            f"clusterer must be an estimator with fit_predict, such as KMeans(3), not {clusterer!r}"
+            f"{parameter} must be an estimator with fit_predict, such as KMeans(3), not {clusterer!r}"
         )
     copy = clone(clusterer)
     unseeded = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]

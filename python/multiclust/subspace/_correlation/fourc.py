@@ -28,6 +28,8 @@ class FourC(LocallyWeighted):
     max_dims : int, optional
         The most strong axes that a row in a cluster may have (λ): 1 for lines, 2 for planes. By
         default no limit, unless the usual number does better when ``eps`` is chosen; see ``max_dims_``.
+    any_border : bool
+        Admit border rows that exceed ``max_dims``, as ELKI does. The paper does not.
     penalty : float
         The weight of a weak axis (κ).
     min_strength : float
@@ -41,7 +43,7 @@ class FourC(LocallyWeighted):
         def search(max_dims: int) -> Shaped:
             self.max_dims_ = max_dims
             return _core.correlation.fourc(
-                table, eps, self.min_samples_, max_dims, self.min_strength, self.penalty
+                table, eps, self.min_samples_, (max_dims, self.any_border), self.min_strength, self.penalty
             )
 
         found = search(table.n_columns if self.max_dims is None else self.max_dims)

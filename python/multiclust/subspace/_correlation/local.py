@@ -40,6 +40,7 @@ class LocallyWeighted(RadiusEstimator):
     _: KW_ONLY
     max_dims: Annotated[int, Bounds(0, 2**31)] | None = None
     penalty: Annotated[float, Bounds(1, 1e12)] = 20.0
+    any_border: bool = False
 
     def _search(self, table: _core.Table, eps: float, strict: bool) -> Shaped:
         """Run the method. ``strict`` sets what the user left open so that clusters part sooner."""

@@ -27,6 +27,8 @@ class PreDeCon(LocallyWeighted):
         The weighted neighbours of a core row, itself included (μ). See ``min_samples_``.
     max_dims : int, optional
         The most preferred columns that a row in a cluster may have (λ).
+    any_border : bool
+        Admit border rows that exceed ``max_dims``, as ELKI does. The paper does not.
     penalty : float
         The weight of a preferred column (κ).
     max_variance : float, optional
@@ -44,7 +46,7 @@ class PreDeCon(LocallyWeighted):
             (0.7 if strict else 0.25) * even if self.max_variance is None else self.max_variance
         )
         return _core.correlation.predecon(
-            table, eps, self.min_samples_, self.max_dims_, self.max_variance_, self.penalty
+            table, eps, self.min_samples_, (self.max_dims_, self.any_border), self.max_variance_, self.penalty
         )
 
     def _describe(self, features: Features, cores: Floats, extents: Floats, n_dims: int) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class Discover(Estimator):
     _gaps = "keep"
     _categories = "codes"
     _takes_given = True
+    _keeps_rules = True
     _failed_checks: ClassVar[dict[str, str]] = {}
 
     max_views: Count | None = None

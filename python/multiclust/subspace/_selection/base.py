@@ -30,7 +30,7 @@ class Selector(Estimator):
 
     def _fit(self, features: Features) -> Found:
         method = FIRES() if self.candidates is None else self.candidates
-        found = run_clusterer(method, features, seed=self._seed())
+        found = run_clusterer(method, features, seed=self._seed(), parameter="candidates")
         self.n_candidates_ = len(found.rows)
         views = found.views or Found.nothing(features.n_rows).views
         rows = features.score(views, found.measure, found.fields) if found.approximate else found.rows

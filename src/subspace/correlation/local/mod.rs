@@ -41,6 +41,8 @@ pub struct Settings {
     pub eps: f64,
     pub min_samples: usize,
     pub max_dims: usize,
+    /// Whether a border point may exceed `max_dims`.
+    pub any_border: bool,
 }
 
 /// For each point: its cluster if it is core, else `NONE`; and the clusters that it borders on.
@@ -95,7 +97,7 @@ pub fn cluster(
 
     let borders = map_points(job, &tree, |point| {
         let mut reached = Vec::new();
-        if !is_core[point] && allowed(point) {
+        if !is_core[point] && (settings.any_border || allowed(point)) {
             survey.visit(point, |other| {
                 if is_core[other] && !reached.contains(&labels[other]) && survey.are_close(point, other) {
                     reached.push(labels[other]);
