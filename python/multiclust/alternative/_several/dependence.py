@@ -2,12 +2,15 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import connected_components
 
 from multiclust._types import Floats
 
 #: A column's kernel is spanned by bumps at these standard scores, of this width.
 KNOTS, WIDTH = np.linspace(-1.8, 1.8, 7), 0.45
 MOST_ROWS, MOST_COLUMNS = 1000, 128
+#: Two columns depend on each other above this level, and above this many rows' worth of chance.
+LINKED, CHANCE = 0.05, 12
 
 
 def dependence(rows: Floats) -> Floats:
@@ -40,3 +43,9 @@ def dependent_sets(rows: Floats) -> list[tuple[int, ...]]:
     widest = np.argsort(-rows.var(axis=0), kind="stable")[:MOST_COLUMNS]
     groups = dict.fromkeys(group for level in groupings(rows[:, widest]) for group in level)
     return [tuple(widest[list(group)].tolist()) for group in groups]
+
+
+def independent_blocks(rows: Floats) -> list[tuple[int, ...]]:
+    """The finest groups of columns such that no column depends on one of another group."""
+    count, blocks = connected_components(dependence(rows) > max(LINKED, CHANCE / len(rows)), directed=False)
+    return [tuple(np.flatnonzero(blocks == block).tolist()) for block in range(count)]

@@ -1,6 +1,7 @@
 """Orthogonal clustering: cluster, remove what the clusters explain, and cluster what is left."""
 
 from dataclasses import replace
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats
 from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, gather
-from multiclust.alternative._several.dependence import dependent_sets
+from multiclust.alternative._several.dependence import independent_blocks
 from multiclust.alternative._several.residual import Residual
 from multiclust.alternative._several.sample import (
     NEGLIGIBLE,
@@ -30,7 +31,11 @@ FINISHING_ROUNDS = 20
 SETTLED = 1e-2
 FEWEST_AXES = 8
 #: How many groups of components are tried, and on how many rows for each cluster at most.
-GROUPS, START_ROWS = 7, 250
+GROUPS, START_ROWS = 4, 250
+#: Clusters in all components may mix views, so they count with this share of the bits that they save.
+MIXED = 0.5
+#: Clusters that save this many bits per row need no second look.
+CLEAR = 1.0
 MOST_VIEWS = 32
 #: The bits per row that a further view must save. Slices of an even spread save none.
 LEAST_SAVING = 0.1
@@ -91,13 +96,21 @@ class OrthogonalClustering(SeveralViews, Transforming):
         every = list(range(scores.shape[1]))
         if self.explained_variance is not None:
             return every, kmeans(scores, count, n_init=self.n_init, seed=seed).centers
-        scores, options = np.asfortranarray(scores[:: 1 + len(scores) // (START_ROWS * count)]), []
-        for index, group in enumerate(dependent_sets(scores)[:GROUPS]):
+        scores = np.asfortranarray(scores[:: 1 + len(scores) // (START_ROWS * count)])
+
+        def run(group: list[int], n_init: int, seed: int) -> tuple[float, list[int], Floats]:
             own = _core.Table(scores, group)
-            centers, labels, *_ = kmeans(own, count, n_init=2 if index else self.n_init, tol=1e-2, seed=seed)
+            centers, labels, *_ = kmeans(own, count, n_init=n_init, tol=1e-2, seed=seed)
             _, bits = Subspace.of(own, labels, centers[:0]).telling(scores[:, group])
-            options.append((bits - (LEAST_SAVING if index else 0), list(group), centers))
-        return max(options, key=lambda option: option[0])[1:]
+            return min(bits, bits * MIXED) if group == every else bits, group, centers
+
+        blocks = [list(block) for block in independent_blocks(scores)[:GROUPS] if len(block) < len(every)]
+        runs = [run(group, self.n_init if len(group) > 1 else 1, seed) for group in [every, *blocks]]
+        bits, group, _ = max(runs, key=itemgetter(0))
+        if bits < CLEAR and len(group) > 1:
+            # The start with the least inertia need not be the clearest.
+            runs += [run(group, 1, seed // 2 + trial) for trial in range(self.n_init)]
+        return max(runs, key=itemgetter(0))[1:]
 
     def _kmeans(self, residual: Residual, axes: Floats, count: int, seed: int) -> tuple[Found, Subspace]:
         """The starts run on the sample, and the best goes on with all rows."""
