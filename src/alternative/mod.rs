@@ -1,4 +1,3 @@
 //! Alternative clusterings: the loops that linear algebra does not cover.
 
 pub mod given;
-pub mod several;

@@ -15,7 +15,6 @@ mod rowsets;
 mod run;
 mod scorer;
 mod selection;
-mod several;
 mod sources;
 mod table;
 mod xml;
@@ -50,7 +49,7 @@ mod _core {
         correlation::module as correlation, density::module as density, discover::module as discover,
         given::module as given, grid::module as grid, metrics::module as metrics,
         neighbors::module as neighbors, projected::module as projected, selection::module as selection,
-        several::module as several, sources::module as sources, xml::module as xml,
+        sources::module as sources, xml::module as xml,
     };
 
     #[pymodule_export]

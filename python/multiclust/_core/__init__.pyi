@@ -16,7 +16,6 @@ from . import metrics as metrics
 from . import neighbors as neighbors
 from . import projected as projected
 from . import selection as selection
-from . import several as several
 from . import sources as sources
 from . import xml as xml
 

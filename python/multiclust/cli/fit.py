@@ -25,6 +25,7 @@ from multiclust.cli.common import (
 from multiclust.cli.signature import LISTS, description, find_method, options_of, parameters
 from multiclust.estimator import Estimator
 from multiclust.methods import all_methods
+from multiclust.multisource._sources.matrices import SPARSE_SHARE, SPARSE_WIDTH
 from multiclust.tables.layout import distinct_names
 from multiclust.tables.reading import read_all
 from multiclust.tables.sources import files_of, open_table
@@ -32,8 +33,8 @@ from multiclust.tables.stream import Options
 
 #: Parameters that are lengths in the table's own units, and would change their meaning under a scale.
 _LENGTHS = ("eps", "width", "bandwidth")
-#: Counts have at least so many columns, and at most this share of their first rows is not zero.
-_COUNTS_WIDTH, _COUNTS_SHARE, _GLANCE = 20, 0.25, 200
+#: The rows that show whether a source holds counts.
+_GLANCE = 200
 
 
 def _command(method: type[Estimator]) -> click.Command:
@@ -111,7 +112,7 @@ def _has_counts(table: Any, sources: list[list[str]]) -> bool:
     for names in sources:
         columns = [sample[name] for name in names if name in sample.schema.names]
         cells = np.array([c.cast(pa.float64(), safe=False) for c in columns if is_numeric(c)])
-        if len(cells) >= _COUNTS_WIDTH and (cells >= 0).all() and np.mean(cells > 0) <= _COUNTS_SHARE:
+        if len(cells) >= SPARSE_WIDTH and (cells >= 0).all() and np.mean(cells > 0) <= SPARSE_SHARE:
             return True
     return False
 

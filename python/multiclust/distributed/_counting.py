@@ -12,10 +12,10 @@ from multiclust._runtime import running
 from multiclust._types import Floats
 from multiclust.distributed._digest import digest
 from multiclust.distributed._engine import Engine, Spread
-from multiclust.distributed._models import empty_model, features_of, model_of
+from multiclust.distributed._models import empty_model, model_of
 from multiclust.distributed._table import Partitioned
 from multiclust.estimator import Features
-from multiclust.estimator.roles import _positions
+from multiclust.estimator.roles import positions_of
 from multiclust.model import Measure, Model
 from multiclust.subspace._grid.search import GridSearch
 from multiclust.subspace._grid.source import Counter, Counts, Extent, Span
@@ -30,9 +30,9 @@ def fit_by_counts(estimator: GridSearch, engine: Engine) -> Model:
         )
     table = Partitioned(engine)
     header, columns = table.header, estimator.columns
-    chosen = _positions(header, "columns", header.names if columns is None else columns)
-    chosen -= _positions(header, "ignore", estimator._ignored(header))
-    features = features_of(estimator, digest(table, chosen))
+    chosen = positions_of(header, "columns", header.names if columns is None else columns)
+    chosen -= positions_of(header, "ignore", estimator._ignored(header))
+    features = estimator._prepare(digest(table, chosen))
     if not features.n_features:
         return empty_model(estimator, features, table.n_rows)
     with table.values_of(features).map(_Rows).kept() as parts, running(estimator.n_jobs):

@@ -10,7 +10,7 @@ from multiclust._frame import as_frame
 from multiclust._messages import counted
 from multiclust._types import Floats
 from multiclust.distributed._engine import Engine, Spread
-from multiclust.distributed._models import empty_model, features_of, model_of
+from multiclust.distributed._models import empty_model, model_of
 from multiclust.distributed._scoring import count_members
 from multiclust.distributed._table import Partitioned
 from multiclust.estimator import Features
@@ -35,7 +35,7 @@ def fit_sites(estimator: DBDC, engine: Engine, sample_size: int) -> Model:
     if estimator.global_eps is not None:
         check_eps(estimator.global_eps)
     table = Partitioned(engine)
-    features = features_of(estimator, as_frame(table.sample(sample_size, estimator._seed())))
+    features = estimator._prepare(as_frame(table.sample(sample_size, estimator._seed())))
     if not features.n_features:
         return empty_model(estimator, features, table.n_rows)
     features = estimator._comparable(features, estimator.eps or estimator.global_eps)

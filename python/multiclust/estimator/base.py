@@ -141,10 +141,7 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         frame = as_frame(X)
         _check_shape(frame)
         with running(self.n_jobs, type(self).__name__ if self.progress else None), serial_blas():
-            categorical = [] if self.categorical is None else list(self.categorical)
-            roles, notes = assign_roles(frame, self.columns, self._ignored(frame), categorical, self.missing)
-            features = prepare(frame, roles, self.scale, self._gaps, self._categories)
-            features.notes.extend([*_left_out(roles), *notes])
+            features = self._prepare(frame)
             if self._takes_given and y is not None:
                 features = replace(features, given=_as_given(y, frame))
             self._adopt(self._fit_known_rows(features), features, frame)
@@ -152,17 +149,32 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
             logger.info(note)
         return self
 
-    def _fit_known_rows(self, features: Features) -> Found:
+    def _prepare(self, frame: Frame) -> Features:
+        """The features that the method works on."""
+        categorical = [] if self.categorical is None else list(self.categorical)
+        roles, notes = assign_roles(frame, self.columns, self._ignored(frame), categorical, self.missing)
+        features = prepare(frame, roles, self.scale, self._gaps, self._categories)
+        features.notes.extend([*_left_out(roles), *notes])
         if not features.n_features:
             features.notes.append("No column is left to cluster on.")
+        return features
+
+    def _model(self, found: Found, features: Features, n_rows: int) -> Model:
+        """The model of a result, with what there is to know about the fit."""
+        info = {"method": type(self).__name__, "parameters": self._settings(), "n_rows": n_rows}
+        return build_model(
+            found, features, {**info, "agreement": 1.0, "notes": list(dict.fromkeys(features.notes))}
+        )
+
+    def _fit_known_rows(self, features: Features) -> Found:
+        if not features.n_features:
             return Found.nothing(features.n_rows)
         return self._fit(features) if self._gaps == "keep" else without_blank_rows(features, self._fit)
 
     def _adopt(self, found: Found, features: Features, frame: Frame) -> None:
         """Set the fitted attributes."""
-        self.notes_ = list(dict.fromkeys(features.notes))
-        info = {"method": type(self).__name__, "parameters": self._settings(), "n_rows": frame.n_rows}
-        model = _build_model(found, features, {**info, "agreement": 1.0, "notes": self.notes_})
+        model = self._model(found, features, frame.n_rows)
+        self.notes_: list[str] = list(model.info["notes"])
         self.assignment_ = model._assignment(found.rows)
         self.agreement_ = 1.0
         if found.approximate:
@@ -247,7 +259,8 @@ def _as_given(y: Any, frame: Frame) -> Assignment:
     return given
 
 
-def _build_model(found: Found, features: Features, info: dict[str, Any]) -> Model:
+def build_model(found: Found, features: Features, info: dict[str, Any]) -> Model:
+    """The model of a result, with the derived fields that its clusters need."""
     schema, sizes = features.schema, iter(found.rows.sizes())
     views = found.views or [View((), "region")]
     fields = schema.fields(views, found.fields)

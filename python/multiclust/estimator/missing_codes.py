@@ -40,7 +40,7 @@ def find_codes(table: _core.Table, extremes: Sequence[tuple[float, float]]) -> d
             values = table.select([column]).gather()
             apart, far = _isolation(values, code)
             users += [column] * apart
-            votes += far and np.count_nonzero(values == code) > 1
+            votes += bool(far and np.count_nonzero(values == code) > 1)
         if votes >= needed:
             codes[code] = users
     return codes

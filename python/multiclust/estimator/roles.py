@@ -50,9 +50,9 @@ def assign_roles(
     missing: Sequence[Value] | None,
 ) -> tuple[list[Role], list[str]]:
     """The role of every column, and notes for the user beyond what was left out."""
-    chosen = set(range(len(frame.names))) if columns is None else _positions(frame, "columns", columns)
-    chosen -= _positions(frame, "ignore", ignore)
-    forced = _positions(frame, "categorical", categorical)
+    chosen = set(range(len(frame.names))) if columns is None else positions_of(frame, "columns", columns)
+    chosen -= positions_of(frame, "ignore", ignore)
+    forced = positions_of(frame, "categorical", categorical)
     judge = _Judge(frame, missing, insist=columns is not None)
     roles: dict[int, Role] = {}
     numeric: dict[int, Input] = {}
@@ -192,7 +192,8 @@ def _level_order(level: str) -> tuple[float, str]:
     return math.inf if math.isnan(number) else number, level
 
 
-def _positions(frame: Frame, option: str, columns: Sequence[str | int]) -> set[int]:
+def positions_of(frame: Frame, option: str, columns: Sequence[str | int]) -> set[int]:
+    """The columns that an option names or numbers."""
     position: dict[str | int, int] = {name: j for j, name in enumerate(frame.names)}
     position.update((j, j) for j in range(len(frame.names)))
     if unknown := [column for column in columns if column not in position]:

@@ -87,7 +87,9 @@ class Lowering:
                     _if_known(x, call("if", call("equal", x, 0), 1, call("if", call("equal", x, 1), 1, 0)), 1)
                 )
             elif field.compare == "table":
-                flags.append(_if_known(x, self._look_up(field, [1.0] * len(field.levels)), 1))
+                flags.append(
+                    _if_known(x, self.add("listed", self._look_up(field, [1.0] * len(field.levels))), 1)
+                )
         return self.add("valid", _over("min", flags)) if flags else None
 
     def view(self, view: View) -> tuple[Ref, list[Ref]]:
@@ -154,7 +156,8 @@ class Lowering:
         x = Ref(field.name)
         if field.compare == "table":
             column = self.model._scoring.level_of(field, y)
-            return self._look_up(field, [row[column] for row in field.matrix])
+            # As a field of its own it is continuous; engines refuse to compare a bare lookup.
+            return self.add("cell", self._look_up(field, [row[column] for row in field.matrix]))
         if field.compare == "gaussSim" and field.scale:
             top = call("*", call("*", -math.log(2), call("-", x, y)), call("-", x, y))
             return call("exp", call("/", top, field.scale * field.scale))

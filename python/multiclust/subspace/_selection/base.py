@@ -9,7 +9,7 @@ import numpy as np
 from multiclust._types import Floats
 from multiclust.assignment import Assignment
 from multiclust.estimator import Estimator, Features, Found
-from multiclust.estimator.base import _build_model
+from multiclust.estimator.base import build_model
 from multiclust.estimator.wrapping import run_clusterer
 from multiclust.model import Model
 from multiclust.subspace._correlation import FIRES
@@ -39,7 +39,7 @@ class Selector(Estimator):
         local = Model(undeclared(views), features.names, found.measure, derived=derived, fields=fields)
         selected = select(
             views,
-            _build_model(found, features, {})._assignment(rows),
+            build_model(found, features, {})._assignment(rows),
             Scorer(local, features.matrix),
             lambda candidates: self._choose(candidates, features.given),
         )

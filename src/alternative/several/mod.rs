@@ -1,1 +1,0 @@
-//! Methods that find several clusterings at once.
