@@ -30,12 +30,7 @@ def lend(frame: Frame, readings: Sequence[Reading]) -> _core.Table:
         return table.select([reading.position for reading in readings])
     columns = [frame.column(reading.position) for reading in readings]
     coded = [i for i, reading in enumerate(readings) if not (reading.numeric and is_numeric(columns[i]))]
-    if len(coded) > 1 and frame.n_rows > 50_000:
-        with ThreadPoolExecutor(_core.allowed_threads()) as pool:
-            encoded = list(pool.map(_encode, [columns[i] for i in coded]))
-    else:
-        encoded = [_encode(columns[i]) for i in coded]
-    for index, column in zip(coded, encoded, strict=True):
+    for index, column in zip(coded, _encode_all([columns[i] for i in coded], frame.n_rows), strict=True):
         columns[index] = column
     chunks = [_chunks(column, reading) for column, reading in zip(columns, readings, strict=True)]
     return _core.Table.from_chunks(frame.n_rows, chunks)
@@ -49,6 +44,21 @@ def is_numeric(column: Any) -> bool:
 
     tests = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
     return any(test(column.type) for test in tests)
+
+
+def _encode_all(columns: list[Any], n_rows: int) -> list[Any]:
+    """The columns as dictionaries; long ones in pieces, on all cores."""
+    if n_rows < 100_000 or not columns:
+        return list(map(_encode, columns))
+    import pyarrow as pa
+
+    step = -(-n_rows // (threads := _core.allowed_threads()))
+    with ThreadPoolExecutor(threads) as pool:
+        jobs = [
+            pool.map(_encode, [column[start : start + step] for start in range(0, n_rows, step)])
+            for column in columns
+        ]
+        return [pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks]) for pieces in jobs]
 
 
 def _encode(column: Any) -> Any:

@@ -103,8 +103,12 @@ impl Index {
     /// The rows that lie in any of the units.
     pub fn rows(&self, units: &Level) -> Result<RowSet> {
         self.check(units)?;
-        let (mut bits, mut prefix) = (vec![0; self.cost()], Prefix::default());
-        crate::vectorized!(for (block, out) in self.blocks.iter().zip(bits.chunks_exact_mut(self.words)) {
+        // Zeroed as it grows: reading a fresh page before writing it would fault twice.
+        let (mut bits, mut prefix) = (Vec::with_capacity(self.cost()), Prefix::default());
+        crate::vectorized!(for block in &self.blocks {
+            let start = bits.len();
+            bits.resize(start + self.words, 0);
+            let out = &mut bits[start..];
             prefix.cells.clear();
             for unit in units.iter() {
                 let rows = prefix.rows(block, self.words, unit);

@@ -93,7 +93,8 @@ impl Chunk {
                     *value = unsafe { data.cast::<T>().add(i).read_unaligned() } as f64;
                 }
             }));
-            self.decode(|i| first + i, out);
+            self.look_up(out);
+            self.blank_span(first, out);
         } else {
             self.read_each(|i| first + i, out);
         }
@@ -126,12 +127,32 @@ impl Chunk {
     }
 
     #[inline(always)]
-    fn decode(&self, row: impl Fn(usize) -> usize, out: &mut [f64]) {
+    fn look_up(&self, out: &mut [f64]) {
         if let Some(dictionary) = &self.dictionary {
             for value in out.iter_mut() {
                 *value = dictionary.get(*value as i32 as usize).copied().unwrap_or(f64::NAN);
             }
         }
+    }
+
+    /// Marks the gaps among consecutive rows, a byte of the bitmap at a time.
+    fn blank_span(&self, first: usize, out: &mut [f64]) {
+        let Some((bits, offset)) = self.validity else { return };
+        let start = offset + first;
+        for byte in start / 8..(start + out.len()).div_ceil(8) {
+            // SAFETY: the bitmap has a bit for each row of the chunk.
+            let gaps = !unsafe { *bits.add(byte) };
+            crate::rowset::for_each_bit(&[gaps.into()], |bit| {
+                if let Some(value) = out.get_mut((byte * 8 + bit).wrapping_sub(start)) {
+                    *value = f64::NAN;
+                }
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn decode(&self, row: impl Fn(usize) -> usize, out: &mut [f64]) {
+        self.look_up(out);
         if let Some((bits, offset)) = self.validity {
             for (i, value) in out.iter_mut().enumerate() {
                 let bit = offset + row(i);

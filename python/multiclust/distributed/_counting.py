@@ -32,7 +32,7 @@ def fit_by_counts(estimator: GridSearch, engine: Engine) -> Model:
     header, columns = table.header, estimator.columns
     chosen = positions_of(header, "columns", header.names if columns is None else columns)
     chosen -= positions_of(header, "ignore", estimator._ignored(header))
-    features = estimator._prepare(digest(table, chosen))
+    features = estimator._features(digest(table, chosen))
     if not features.n_features:
         return empty_model(estimator, features, table.n_rows)
     with table.values_of(features).map(_Rows).kept() as parts, running(estimator.n_jobs):

@@ -35,7 +35,7 @@ def fit_sites(estimator: DBDC, engine: Engine, sample_size: int) -> Model:
     if estimator.global_eps is not None:
         check_eps(estimator.global_eps)
     table = Partitioned(engine)
-    features = estimator._prepare(as_frame(table.sample(sample_size, estimator._seed())))
+    features = estimator._features(as_frame(table.sample(sample_size, estimator._seed())))
     if not features.n_features:
         return empty_model(estimator, features, table.n_rows)
     features = estimator._comparable(features, estimator.eps or estimator.global_eps)

@@ -141,7 +141,7 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         frame = as_frame(X)
         _check_shape(frame)
         with running(self.n_jobs, type(self).__name__ if self.progress else None), serial_blas():
-            features = self._prepare(frame)
+            features = self._features(frame)
             if self._takes_given and y is not None:
                 features = replace(features, given=_as_given(y, frame))
             self._adopt(self._fit_known_rows(features), features, frame)
@@ -149,7 +149,7 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
             logger.info(note)
         return self
 
-    def _prepare(self, frame: Frame) -> Features:
+    def _features(self, frame: Frame) -> Features:
         """The features that the method works on."""
         categorical = [] if self.categorical is None else list(self.categorical)
         roles, notes = assign_roles(frame, self.columns, self._ignored(frame), categorical, self.missing)

@@ -124,9 +124,7 @@ class Features:
 
     def evaluate(self, names: Sequence[str]) -> "Features":
         """The values of features and derived fields, as features of their own."""
-        pipeline = Pipeline(
-            [Input(name) for name in self.names], self.schema.needed(names, self.names), names
-        )
+        pipeline = Pipeline(self._inputs, self.schema.needed(names, self.names), names)
         table = pipeline.lend(self._columns_for(pipeline), names)
         return replace(self, names=tuple(names), table=table, categories=(None,) * len(names))
 
@@ -135,8 +133,14 @@ class Features:
         ordered = self.schema.fields(views, fields)
         derived = self.schema.needed([one.name for one in ordered], self.names)
         plain = [view._with(clusters=tuple(c._with(columns=None) for c in view.clusters)) for view in views]
-        scoring = Model(plain, self.names, measure, derived=derived, fields=ordered)._scoring
+        scoring = Model(plain, self._inputs, measure, derived=derived, fields=ordered)._scoring
         return scoring.scorer.assign(self._columns_for(scoring.pipeline))[0]
+
+    @cached_property
+    def _inputs(self) -> list[Input]:
+        """The features as the columns of a model."""
+        plain = Input("")
+        return [plain._with(name=name) for name in self.names]
 
     def _columns_for(self, pipeline: Pipeline) -> _core.Table:
         position = {name: index for index, name in enumerate(self.names)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from multiclust._core import INVALID
 from multiclust.model import expressions as ex
-from multiclust.model.inputs import DataType, Input, Value, to_number, to_text
+from multiclust.model.inputs import DataType, Input, Interval, Value, to_number, to_text
 from multiclust.model.steps import Span, Steps, point
 
 _ARITHMETIC = ("+", "-", "*", "/", "pow")
@@ -103,7 +103,9 @@ class Compiler:
         raw = step
         if column.invalid:
             step = steps.replace(step, steps.within(step, self.spans(column.invalid, dtype)), INVALID)
-        valid = self.spans(column.values, dtype) or [interval.span() for interval in column.intervals]
+        valid = (
+            self.spans(column.values, dtype) if column.values else list(map(Interval.span, column.intervals))
+        )
         if valid := valid or (self.spans((0, 1), dtype) if dtype == "boolean" else []):
             step = steps.add("if", steps.within(step, valid), step, steps.constant(INVALID))
         if column.outliers != "asIs" and dtype != "string":

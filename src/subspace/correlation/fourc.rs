@@ -53,10 +53,21 @@ impl Weighting for Correlations {
         if shape.n_dims == a.len() {
             return length;
         }
-        let along = |axis: &[f64]| offset().zip(axis).map(|(x, u)| x * u).sum::<f64>().powi(2);
-        length
-            + (self.penalty - 1.0)
-                * (length - shape.values.chunks_exact(a.len()).map(along).sum::<f64>()).max(0.0)
+        // Four axes at a time, so that their sums do not wait for each other.
+        let mut along = 0.0;
+        for axes in shape.values.chunks(4 * a.len()) {
+            let (count, mut sums) = (axes.len() / a.len(), [0.0; 4]);
+            let axis = |index: usize| &axes[index.min(count - 1) * a.len()..][..a.len()];
+            let (first, second, third, fourth) = (axis(0), axis(1), axis(2), axis(3));
+            for (column, x) in offset().enumerate() {
+                sums[0] += x * first[column];
+                sums[1] += x * second[column];
+                sums[2] += x * third[column];
+                sums[3] += x * fourth[column];
+            }
+            along = sums[..count].iter().fold(along, |total, sum| total + sum * sum);
+        }
+        length + (self.penalty - 1.0) * (length - along).max(0.0)
     }
 
     fn extent(&self, shape: &Shape, column: usize, n_columns: usize) -> f64 {

@@ -36,10 +36,10 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 impl Offsets {
-    fn fill(&mut self, tree: &Tree, point: usize, neighbors: &[u32]) {
+    fn fill(&mut self, tree: &Tree, weights: &[f64], point: usize, neighbors: &[u32]) {
         let padded = neighbors.len().next_multiple_of(LANES);
         self.weights.clear();
-        self.weights.extend(neighbors.iter().map(|&other| tree.rows(other as usize).len() as f64));
+        self.weights.extend(neighbors.iter().map(|&other| weights[other as usize]));
         self.total = self.weights.iter().sum();
         self.weights.resize(padded, 0.0);
         self.values.clear();
@@ -70,10 +70,11 @@ impl<'a, W: Weighting> Survey<'a, W> {
             "use fewer columns or rows",
         )?;
         let (limit, kept) = (squared_limit(eps), AtomicUsize::new(0));
+        let weights = Vec::from_iter((0..tree.n_points()).map(|point| tree.rows(point).len() as f64));
         let points = tree.map_neighborhoods(job, limit, Offsets::default, |offsets, point, neighbors| {
             job.check()?;
             job.advance(1);
-            offsets.fill(tree, point, neighbors);
+            offsets.fill(tree, &weights, point, neighbors);
             let fits = kept.fetch_add(neighbors.len(), Relaxed) < KEPT_NEIGHBORS;
             Ok((weighting.learn(offsets)?, fits.then(|| neighbors.into())))
         })?;
