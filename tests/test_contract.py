@@ -147,3 +147,12 @@ def test_a_parameter_of_the_wrong_type_is_named(name):
     for parameter in METHODS[name]().get_params(deep=False):
         with pytest.raises((ValueError, TypeError), match=parameter):
             build(name, 6).set_params(**{parameter: 1j}).fit(planted()[:100], planted()[:100, 0] > 0.5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CLIQUE", "MAFIA", "SCHISM", "MrCC", "DBSCAN", "SUBCLU", "DUSC", "INSCY", "FIRES", "PreDeCon", "FourC"],
+)
+def test_grid_and_density_methods_ignore_the_order_of_the_rows(name):
+    order = np.random.default_rng(2).permutation(len(planted()))
+    assert build(name, 6).fit(planted()[order]).assignment_ == fitted(name).assignment_.take(order)

@@ -19,6 +19,7 @@ from multiclust.alternative import (
     OrthogonalClustering,
     _several,
 )
+from multiclust.alternative._several.dependence import dependence
 from multiclust.centers import KMeans
 from multiclust.datasets import make_views
 from tests.shared import shared
@@ -160,3 +161,8 @@ def test_meta_views_are_base_runs_from_different_groups(clusterer, representativ
 def test_bad_settings_are_named(method, message):
     with pytest.raises(ValueError, match=message):
         method.fit(crossed(2, 0)[0])
+
+
+def test_a_column_that_is_constant_in_the_sample_depends_on_nothing():
+    rows = np.c_[np.random.default_rng(0).normal(size=(747, 2)), np.full(747, -0.009375)]
+    assert np.abs(dependence(rows)[2, :2]).max() < 1e-6

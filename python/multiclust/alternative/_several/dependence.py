@@ -17,7 +17,8 @@ def dependence(rows: Floats) -> Floats:
     """The HSIC of each pair of columns, over the geometric mean of each one's with itself."""
     columns = rows[:: -(-len(rows) // MOST_ROWS)].T
     columns = columns - columns.mean(axis=1, keepdims=True)
-    columns /= np.maximum(columns.std(axis=1, keepdims=True), np.finfo(float).tiny)
+    # A column that is constant in these rows is left with rounding error alone, and becomes 0.
+    columns /= np.where(np.ptp(columns, axis=1) > 0, np.maximum(columns.std(axis=1), 1e-300), np.inf)[:, None]
     bumps = np.exp(-0.5 * ((columns[:, None] - KNOTS[:, None]) / WIDTH) ** 2).reshape(-1, columns.shape[1])
     bumps -= bumps.mean(axis=1, keepdims=True)
     hsic = ((bumps @ bumps.T) ** 2).reshape(len(columns), len(KNOTS), len(columns), -1).sum(axis=(1, 3))

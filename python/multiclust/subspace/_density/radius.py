@@ -43,10 +43,15 @@ def check_eps(eps: float) -> None:
 
 
 def sample(features: Features, size: int, seed: int) -> Floats:
-    """A copy of at most this many rows."""
-    if features.n_rows <= size:
+    """A copy of at most this many rows, whatever their order: evenly spaced along a random direction."""
+    n_rows, step = features.n_rows, 1 + 2**20 // features.n_features
+    if n_rows <= size:
         return features.matrix()
-    return features.matrix(np.sort(np.random.default_rng(seed).choice(features.n_rows, size, replace=False)))
+    rng = np.random.default_rng(seed)
+    direction = rng.uniform(-1, 1, features.n_features) / features.n_features
+    parts = (features.matrix(np.arange(start, min(start + step, n_rows))) for start in range(0, n_rows, step))
+    order = np.argsort(np.concatenate([np.nan_to_num(part) @ direction for part in parts]))
+    return features.matrix(order[(2 * rng.permutation(size) + 1) * n_rows // (2 * size)])
 
 
 def resolutions(values: Floats) -> Floats:
