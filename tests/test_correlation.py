@@ -96,6 +96,16 @@ def test_fires_equals_the_papers_steps(seed, n_similar):
     assert found == reference.fires(X, 0.001, 4, **options)
 
 
+@pytest.mark.parametrize("flaw", ["outlier", "rounding"])
+def test_fires_default_radius_survives(flaw):
+    X, true = datasets.make_subspace_clusters(2000)
+    if flaw == "outlier":
+        X[0] = 1000 * X.max()
+    else:
+        X = np.round(30 * X / np.ptp(X))
+    assert metrics.e4sc(true, FIRES().fit(X).assignment_) > 0.85
+
+
 def test_fires_finds_overlapping_clusters_of_unlike_width():
     X, true = datasets.make_subspace_clusters(3000, 30, 5, (3, 12), overlap=0.2, imbalance=2)
     assert metrics.e4sc(true, FIRES().fit(X).assignment_) > 0.85

@@ -3,11 +3,19 @@
 import math
 from dataclasses import KW_ONLY, replace
 
+import numpy as np
+
 from multiclust import _core
 from multiclust._messages import counted
+from multiclust._types import Floats
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
-from multiclust.subspace._density.radius import SMALLEST_EPS, RadiusEstimator, check_eps
+from multiclust.subspace._density.radius import SMALLEST_EPS, RadiusEstimator, check_eps, resolutions, sample
 from multiclust.subspace._density.regions import as_found
+
+#: The default base radius is chosen on at most so many rows.
+_SAMPLED_ROWS = 2000
+#: Rounded values widen it up to this share of the range.
+_WIDEST_SHARE = 0.11
 
 
 class FIRES(RadiusEstimator):
@@ -25,7 +33,8 @@ class FIRES(RadiusEstimator):
     min_samples : int
         The neighbours of a core row in the final DBSCAN, itself included.
     base_eps : float, optional
-        The radius in single columns. By default 2% of each one's range; see ``base_eps_``.
+        The radius in single columns. By default about 2% of each one's range without outliers; see
+        ``base_eps_``.
     base_min_samples : int, optional
         By default clearly more than evenly spread rows would have; see ``base_min_samples_``.
     min_base_size, min_split_size : float
@@ -65,7 +74,12 @@ class FIRES(RadiusEstimator):
         features = self._comparable(features, self.eps or self.base_eps)
         n_rows, ranges = features.n_rows, [high - low for _, low, high, _ in features.summary]
         if self.base_eps is None:
-            share = min(0.05, max(0.02, 2.5 / n_rows))
+            values = sample(features, _SAMPLED_ROWS, self._seed())
+            ranges = [
+                _usual_range(column, low, high)
+                for column, (_, low, high, _) in zip(values.T, features.summary, strict=True)
+            ]
+            share = _between_steps(min(0.05, max(0.02, 2.5 / n_rows)), resolutions(values), ranges)
             self.base_eps_ = [max(SMALLEST_EPS, share * width) for width in ranges]
         else:
             check_eps(self.base_eps)
@@ -86,3 +100,25 @@ class FIRES(RadiusEstimator):
             f"Left out of a cluster, being equal there to a row outside it: {counted(lost, 'row')}."
         )
         return replace(found, rows=features.score(found.views, found.measure, found.fields))
+
+
+def _usual_range(values: Floats, low: float, high: float) -> float:
+    """A column's range, without values that lie far beyond the middle 98% of its sample."""
+    values = values[~np.isnan(values)]
+    first, last = np.quantile(values, [0.01, 0.99]) if len(values) else (low, high)
+    margin = (last - first) / 2
+    if not margin or (first - margin <= low and high <= last + margin):
+        return high - low
+    return float(np.ptp(values[(first - margin <= values) & (values <= last + margin)]))
+
+
+def _between_steps(share: float, steps: Floats, ranges: list[float]) -> float:
+    """The radius as a share of the range, moved to midway between two steps if most columns are rounded.
+
+    It then links adjacent values, and holds as many evenly spread rows as its width suggests.
+    """
+    shares = np.divide(steps, ranges, out=np.full(len(steps), np.inf), where=np.greater(ranges, 0))
+    step = float(np.sort(shares)[(len(shares) - 1) // 2])
+    if step < share / 10 or 1.5 * step > _WIDEST_SHARE:
+        return share
+    return (max(1, share // step) + 0.5) * step
