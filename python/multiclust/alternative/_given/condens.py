@@ -9,7 +9,7 @@ from multiclust import _core
 from multiclust._types import Indices, Labels
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator
 from multiclust.alternative._given.known import Known, crossed, draw_seed, indicator, renumbered
-from multiclust.centers import KMeans, kmeans, surrogate
+from multiclust.centers import KMeans, kmeans, moments, nearest, surrogate
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer
@@ -62,4 +62,10 @@ class CondEns(GivenEstimator):
         first = local.views[:1]
         if not first or not first[0].clusters:
             return np.full(features.n_rows, -1, np.int32)
-        return features.score(first, local.measure, local.fields).labels()
+        labels = features.score(first, local.measure, local.fields).labels()
+        if labels.min() < 0 <= labels.max():
+            # To a clusterer with noise the other classes are all noise, and its vote would repeat them.
+            labels = renumbered(labels)
+            means = moments(features.table, labels, diagonal=True).means
+            labels = np.where(labels < 0, nearest(features.table, means), labels)
+        return labels

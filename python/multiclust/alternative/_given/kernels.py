@@ -76,14 +76,15 @@ class MinCEntropy(_KernelMethod):
         sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 2)
         X = sample.centred()[0]
+        known = sample.known.completed(X)
         plain = kmeans(X, k, n_init=3, seed=draw_seed(rng)).labels
         clusters = indicator(plain)
-        tables = [(indicator(labels) @ clusters.T) for labels in sample.known.labelings]
+        tables = [(indicator(labels) @ clusters.T) for labels in known.labelings]
         redundancy = sum(((table**2).sum(axis=0) / np.bincount(plain)).sum() for table in tables)
         weight = _within_per_row(matrix, plain) / (self.quality_ratio * redundancy)
-        for labels in sample.known.labelings:
+        for labels in known.labelings:
             penalize(matrix, labels, weight)
-        starts = [Residual(X, sample.known).start(k, rng)]
+        starts = [Residual(X, known).start(k, rng)]
         for _ in range(self.n_init - 1):
             centers = X[rng.choice(len(X), min(k, len(X)), replace=False)]
             starts.append(kmeans(X, centers, max_iter=0).labels)
@@ -116,11 +117,13 @@ class NACI(_KernelMethod):
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample = Sample(features, known, self.max_rows, rng)
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 4)
-        classes = sample.known.classes
+        X = sample.centred()[0]
+        known = sample.known.completed(X)
+        classes = known.classes
         penalize(matrix, classes, self.novelty * _contrast(matrix, classes))
         double_center(matrix)
         merged = _core.given.merge_by_gain(matrix, self.n_clusters)
-        unexplained = Residual(sample.centred()[0], sample.known).start(self.n_clusters, rng)
+        unexplained = Residual(X, known).start(self.n_clusters, rng)
         return self._climb(sample, matrix, [merged, unexplained], per_row=False)
 
 

@@ -42,6 +42,29 @@ def class_means(X: Rows, labels: Labels) -> Floats:
     return np.asarray((sums.toarray() if issparse(sums) else sums) / members.sum(axis=1).clip(1)[:, None])
 
 
+def filled(X: Rows, labels: Labels) -> Labels:
+    """The labels, with each row of unknown class in the class with the nearest mean."""
+    labels, unknown = labels.copy(), np.flatnonzero(labels < 0)
+    if len(unknown):
+        means = class_means(X, labels)
+        labels[unknown] = (X[unknown] @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
+    return labels
+
+
+def _completed(X: Rows, labels: Labels) -> Labels:
+    """The `filled` labels, unless the unknown rows lie so far out that they seem a class of their own."""
+    known, count = labels >= 0, int(labels.max()) + 1
+    if known.all() or count < 2:
+        return labels
+    full, means, n_known = filled(X, labels), class_means(X, labels), int(known.sum())
+    if n_known == count:
+        return full
+    squares = (X * X).sum(axis=1) + ((means**2).sum(axis=1) - 2 * (X @ means.T))[np.arange(len(full)), full]
+    # A mean lies nearer to the rows that made it than to other rows of its class.
+    expected = squares[known].mean() * (n_known + count) / (n_known - count)
+    return full if squares[~known].mean() <= 2 * expected else labels
+
+
 class Known:
     """One or more labelings of the same rows, with -1 for unknown."""
 
@@ -56,6 +79,10 @@ class Known:
 
     def take(self, rows: Indices) -> "Known":
         return Known(self.labelings[:, rows])
+
+    def completed(self, X: Rows) -> "Known":
+        """With the unknown rows in the given classes, where they resemble the known rows."""
+        return Known(_completed(X, labels) for labels in self.labelings)
 
 
 class Residual:
@@ -72,11 +99,7 @@ class Residual:
         if self.classes.max() + 1 == len(self.classes):
             # Classes of one row would leave nothing to cluster.
             self.classes[:] = 0
-        unknown = np.flatnonzero(self.classes < 0)
-        if len(unknown):
-            means = class_means(X, self.classes)
-            closeness = X[unknown] @ means.T - (means**2).sum(axis=1) / 2
-            self.classes[unknown] = closeness.argmax(axis=1)
+        self.classes = filled(X, self.classes)
         self.means = class_means(X, self.classes)
 
     def explained(self, labels: Labels) -> float:

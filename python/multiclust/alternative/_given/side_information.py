@@ -44,10 +44,11 @@ class SideInformationBottleneck(GivenEstimator):
         sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
         self.counts_ = holds_counts(features, self.counts)
         names, rows = as_words(sample, self.counts_)
-        cost = WordCost(rows)
-        self.novelty_ = matching_novelty(cost, sample.known) if self.novelty is None else self.novelty
-        problem = Problem(cost, self.beta, sample.known, self.novelty_)
-        starts = [one_hot(Residual(rows.sqrt(), sample.known).start(k, rng), k)]
+        cost, roots = WordCost(rows), rows.sqrt()
+        known = sample.known.completed(roots)
+        self.novelty_ = matching_novelty(cost, known) if self.novelty is None else self.novelty
+        problem = Problem(cost, self.beta, known, self.novelty_)
+        starts = [one_hot(Residual(roots, known).start(k, rng), k)]
         starts += [problem.anneal(k, 1.0, rng) for _ in range(self.n_init - 1)]
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
         return cost.result(features, names, shares, self.beta)
