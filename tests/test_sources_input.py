@@ -104,3 +104,10 @@ def test_the_command_line_takes_a_file_for_each_source(tmp_path):
     options = ["--n-clusters", "3", "--scale", "none", "-o", paths[2]]
     CliRunner().invoke(fit, ["multiviewkmeans", *paths[:2], *options], catch_exceptions=False)
     np.testing.assert_array_equal(mc.read_pmml(paths[2]).labels(np.c_[A, B])[:, 0], LABELS)
+
+
+def test_frames_with_one_index_in_two_orders_are_refused():
+    with pytest.raises(ValueError, match="same index in different orders"):
+        MultiViewKMeans(3).fit([FRAMES[0], FRAMES[1][::-1]])
+    renamed = FRAMES[1].set_axis(FRAMES[1].index + 1)
+    np.testing.assert_array_equal(MultiViewKMeans(3).fit_predict([FRAMES[0], renamed]), LABELS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,19 @@ def as_sources(X: Any) -> list[Frame] | None:
     if len({frame.n_rows for frame in frames}) > 1:
         sizes = ", ".join(f"source {number} has {frame.n_rows:,}" for number, frame in enumerate(frames, 1))
         raise ValueError(f"the sources must describe the same rows in the same order, but {sizes}")
+    _check_order(X)
     return frames
+
+
+def _check_order(tables: Sequence[Any]) -> None:
+    """Refuse pandas frames whose indexes name the same rows in different orders."""
+    indexes = [table.index for table in tables if hasattr(table, "iloc")]
+    for first, other in combinations(indexes, 2):
+        if not first.equals(other) and first.is_unique and other.is_unique and other.isin(first).all():
+            raise ValueError(
+                "rows are matched by position, but two sources have the same index in different orders; "
+                "align them with second.loc[first.index], or keep their order with reset_index(drop=True)"
+            )
 
 
 def runs(widths: Sequence[int]) -> list[range]:

@@ -15,7 +15,7 @@ from multiclust.centers import kmeans, surrogate
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found, NonNegative
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._sources.graphs import SPARE, Graphs, leading_eigenvectors
+from multiclust.multisource._sources.graphs import SPARE, TAIL, Graphs, leading_eigenvectors
 from multiclust.multisource._sources.matrices import Source, holds_counts, sample_rows, unit_rows
 
 #: The rows outside the graph are labelled this many at a time.
@@ -108,11 +108,15 @@ def _distinct(sources: Sequence[Source]) -> tuple[Indices, Indices]:
 
 
 def _extend(graphs: Graphs, labels: Labels, sources: Sequence[Source]) -> Labels:
-    """For every row, the cluster that one step of the walk most likely leads to."""
+    """For every row, the cluster with the most weight among its neighbours.
+
+    The weights are flattened, or the nearest node would decide alone, which is noisy where clusters overlap.
+    """
     members = csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
     n_rows = sources[0].X.shape[0]
     chunks = np.array_split(np.arange(n_rows), math.ceil(n_rows / CHUNK_ROWS))
-    votes = (graphs.links([source.take(rows) for source in sources]) @ members for rows in chunks)
+    links = (graphs.links([source.take(rows) for source in sources]) for rows in chunks)
+    votes = (part.power(1 / TAIL) @ members for part in links)
     return np.concatenate([part.toarray().argmax(axis=1) for part in votes]).astype(np.int32)
 
 
