@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
+import multiclust as mc
 from multiclust import _core
 from multiclust.datasets import make_subspace_clusters
 from multiclust.estimator import Found
@@ -225,3 +226,11 @@ def test_the_error_of_a_counter_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         on_source(CLIQUE, Broken)().fit(make_subspace_clusters(300)[0])
+
+
+@pytest.mark.parametrize("method", [CLIQUE, MAFIA])
+def test_a_few_stray_rows_do_not_spoil_the_default_bins(method):
+    X, truth = mc.datasets.make_subspace_clusters(3000)
+    clean = mc.metrics.e4sc(truth, method().fit(X).assignment_)
+    X[0], X[1, :4] = 1000, -50
+    assert mc.metrics.e4sc(truth, method().fit(X).assignment_) > clean - 0.1

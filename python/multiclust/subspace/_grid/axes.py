@@ -17,6 +17,8 @@ BinCount: TypeAlias = Annotated[int, Bounds(1, 10_000, "[]")]
 
 #: A feature has a long tail if this share of its rows at either end takes up half of its range.
 TAIL = 0.02
+#: At most this share of a feature's rows can be strays, far from all the others.
+STRAYS = 0.01
 #: Quantiles are found by cutting each crowded bin into so many, so many times over.
 SPLIT, ROUNDS = 32, 5
 
@@ -102,6 +104,7 @@ def level_tails(source: Source, axes: Sequence[Axis], n_bins: int) -> list[Axis]
     """Gives bins of about equal counts to features where even bins would crowd most rows in one.
 
     Features with few whole values keep their bins, but no even spread is expected of them.
+    Where only a few strays crowd the rest, the bins stay even and leave those out.
     """
     result = list(axes)
     crowded = {}
@@ -115,9 +118,33 @@ def level_tails(source: Source, axes: Sequence[Axis], n_bins: int) -> list[Axis]
     fine = {j: axis for j, axis in count_axes(source, crowded).items() if _has_long_tail(axis)}
     for _ in range(ROUNDS):
         fine = count_axes(source, {j: _refined(axis, n_bins) for j, axis in fine.items()})
+    narrowed, even = {}, {}
     for j, axis in fine.items():
         result[j] = axis.merged(_even_count_starts(axis.counts, n_bins), even=False)
+        if bulk := _without_strays(axis):
+            narrowed[j] = even_edges(bulk.edges[0], bulk.edges[-1], SPLIT * SPLIT)
+    for j, axis in count_axes(source, narrowed).items():
+        first, last = np.flatnonzero(axis.counts)[[0, -1]]
+        if not _has_long_tail(Axis(axis.edges[first : last + 2], axis.counts[first : last + 1])):
+            even[j] = even_edges(axis.edges[first], axis.edges[last + 1], len(axes[j].counts))
+    for j, axis in count_axes(source, even).items():
+        result[j] = axis
     return result
+
+
+def _without_strays(axis: Axis) -> Axis | None:
+    """The bins of the bulk, if a few rows lie farther from it than it is wide."""
+    filled, ends = np.flatnonzero(axis.counts), np.r_[0, axis.widths.cumsum()]
+    shares = axis.counts[filled].cumsum() / axis.counts.sum()
+    first, last = np.searchsorted(shares, [STRAYS, 1 - STRAYS])
+    gaps = ends[filled[1:]] - ends[filled[:-1] + 1]
+    cuts = np.flatnonzero(gaps > ends[filled[last] + 1] - ends[filled[first]])
+    start, stop = (
+        filled[max(cuts[cuts < first] + 1, default=0)],
+        filled[min(cuts[cuts >= last], default=-1)] + 1,
+    )
+    is_spread = len(cuts) and axis.counts.max() < 0.5 * axis.counts.sum()
+    return Axis(axis.edges[start : stop + 1], axis.counts[start:stop]) if is_spread else None
 
 
 def _fullest_share(axis: Axis, width: float) -> float:
