@@ -91,6 +91,7 @@ def test_labels_of_any_type_make_an_assignment():
     assert [c.name for c in assignment.clusters] == ["x", "y", "3", "7"]
     assert assignment == mc.Assignment.from_labels(assignment.labels)
     assert mc.Assignment.from_labels([0.0, np.nan, 2.0]) == mc.Assignment.from_labels(["a", "", "b"])
+    assert mc.Assignment.from_labels(["a", -1, "b"]).labels.ravel().tolist() == [0, -1, 1]
 
 
 def test_assignments_are_equal_by_rows_and_dims():

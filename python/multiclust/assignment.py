@@ -62,7 +62,7 @@ class Assignment:
         Parameters
         ----------
         labels : array of shape (n_rows,) or (n_rows, n_views), series or table
-            Of any type. A gap or a negative number is no cluster. Clusters are in the order of
+            Of any type. A gap, a negative number or "-1" is no cluster. Clusters are in the order of
             their labels, and named by them.
         dims : sequence of sequences of int, optional
             For each view, the relevant columns of its clusters.
@@ -212,7 +212,7 @@ def _factorize(column: Any) -> tuple[list[Any], Labels]:
     known = [
         i
         for i in present
-        if values[i] not in (None, "") and (not isinstance(values[i], int | float) or values[i] >= 0)
+        if values[i] not in (None, "", "-1") and (not isinstance(values[i], int | float) or values[i] >= 0)
     ]
     known.sort(key=values.__getitem__)
     positions = np.full(len(values) + 1, -1, np.int32)
