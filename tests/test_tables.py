@@ -90,7 +90,7 @@ def test_headers(content, expected):
         ("", "no table"),
         ("name\nJohn Smith\nAnn Lee\nBo Di\n", "one cell or several"),
         ("my value\n1.5\n2.5\n3\n", "one cell or several"),
-        (gzip.compress(CSV.encode())[:-9], "cut short"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-9], "cut short"),
         (b"PK\x03\x04 and no more", "spreadsheet"),
     ],
 )
