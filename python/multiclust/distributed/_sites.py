@@ -1,6 +1,5 @@
 """DBDC with the parts of a table as its sites."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -24,7 +23,7 @@ from multiclust.multisource._sources.sites import (
     local_step,
     merge,
 )
-from multiclust.subspace._density.radius import check_eps, knee_radius
+from multiclust.subspace._density.radius import check_eps, default_min_samples, knee_radius
 from multiclust.subspace._density.regions import EUCLIDEAN, region_view
 
 
@@ -56,7 +55,7 @@ def fit_sites(estimator: DBDC, engine: Engine, sample_size: int) -> Model:
 def _run_sites(estimator: DBDC, matrices: Spread[Floats], sizes: list[int]) -> list[Representatives]:
     """Choose the settings that were not given, and run the local step."""
     estimator.n_sites_ = len(sizes)
-    min_samples = estimator.min_samples or max(5, math.isqrt(sum(sizes) // len(sizes)) // 2)
+    min_samples = estimator.min_samples or default_min_samples(sum(sizes) // len(sizes))
     if (eps := estimator.eps) is None:
         radii = matrices.map(partial(_radius, max(sizes), min_samples, estimator._seed())).collect()
         eps = next(radius for radius in radii if radius is not None)

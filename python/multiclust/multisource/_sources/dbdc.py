@@ -11,7 +11,7 @@ from multiclust._messages import listing
 from multiclust._types import Indices, TableLike
 from multiclust.estimator import Count, Features, Found, Positive
 from multiclust.multisource._sources.sites import LocalModel, global_step, largest_radius, local_step
-from multiclust.subspace._density.radius import RadiusEstimator, check_eps, knee_radius
+from multiclust.subspace._density.radius import RadiusEstimator, check_eps, default_min_samples, knee_radius
 
 #: The most rows of a site, if neither the sites nor their number is given.
 SITE_ROWS = 100_000
@@ -87,7 +87,7 @@ class DBDC(RadiusEstimator):
             features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
         sites = self._sites(features.n_rows)
         self.n_sites_ = len(sites)
-        self.min_samples_ = self.min_samples or max(5, math.isqrt(features.n_rows // len(sites)) // 2)
+        self.min_samples_ = self.min_samples or default_min_samples(features.n_rows // len(sites))
         self.eps_ = self.eps or knee_radius(
             features.take(max(sites, key=len)), self.min_samples_, self._seed()
         )

@@ -13,7 +13,7 @@ from multiclust.estimator.prepare import adapt
 from multiclust.model import Apply, Constant, Ref
 from multiclust.multisource._base import MultiSourceEstimator
 from multiclust.multisource._joining import runs
-from multiclust.subspace._density.radius import RadiusEstimator, check_eps, knee_radius
+from multiclust.subspace._density.radius import RadiusEstimator, check_eps, default_min_samples, knee_radius
 from multiclust.subspace._density.regions import as_found
 
 
@@ -48,7 +48,7 @@ class MultiViewDBSCAN(MultiSourceEstimator, RadiusEstimator):
         given, unite = self._per_source("eps", self.eps), self.combine == "union"
         parts = [self._comparable(features.select(g), eps) for g, eps in zip(groups, given, strict=True)]
         del self.scale_  # it would speak for the last source alone
-        self.min_samples_ = self.min_samples or max(5, math.isqrt(features.n_rows) // 2)
+        self.min_samples_ = self.min_samples or default_min_samples(features.n_rows)
         self.eps_ = [float(eps) for eps in given] if self.eps is not None else self._radii(features, parts)
         if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
             fate = "have no neighbours in that source" if unite else "are noise"

@@ -1,11 +1,9 @@
 """DBSCAN."""
 
-import math
-
 from multiclust import _core
 from multiclust._messages import listing
 from multiclust.estimator import Count, Features, Found, Positive
-from multiclust.subspace._density.radius import RadiusEstimator, knee_radius
+from multiclust.subspace._density.radius import RadiusEstimator, default_min_samples, knee_radius
 from multiclust.subspace._density.regions import as_found
 
 
@@ -34,6 +32,6 @@ class DBSCAN(RadiusEstimator):
         features = self._comparable(features, self.eps)
         if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
             features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
-        self.min_samples_ = self.min_samples or max(5, math.isqrt(features.n_rows) // 2)
+        self.min_samples_ = self.min_samples or default_min_samples(features.n_rows)
         self.eps_ = self.eps or knee_radius(features, self.min_samples_, self._seed())
         return as_found(features, _core.density.dbscan(features.table, self.eps_, self.min_samples_))

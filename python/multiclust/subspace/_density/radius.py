@@ -1,5 +1,7 @@
 """What every method with a radius shares: comparable columns, and a radius taken from the data."""
 
+import math
+
 import numpy as np
 
 from multiclust import _core
@@ -31,6 +33,11 @@ class RadiusEstimator(Estimator):
         self.scale_ = "standard"
         features.notes.append("No one radius suits the columns as they are, so they were standardised.")
         return adapt(features, scale="standard")
+
+
+def default_min_samples(n_rows: int) -> int:
+    """The neighbours that make a core row, where the user gave no number."""
+    return max(5, math.isqrt(n_rows) // 2)
 
 
 def check_eps(eps: float) -> None:
