@@ -61,7 +61,8 @@ def adapt(
                 features.add(f"{name}={level}", NormDiscrete(name, float(code))) for code, level in flags
             ] or [name]
         prepared = features.evaluate(names)
-    names = _complete(prepared, [fill and known < features.n_rows for known, *_ in prepared.summary], scale)
+    fills = [fill and prepared.summary[j][0] < features.n_rows for j in range(prepared.n_features)]
+    names = _complete(prepared, fills, scale)
     if tuple(names) == features.names:
         return features
     # A new name puts an unchanged feature in its place in the order of definition.
