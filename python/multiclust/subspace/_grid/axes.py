@@ -118,18 +118,22 @@ def level_tails(source: Source, axes: Sequence[Axis], n_bins: int) -> list[Axis]
     fine = {j: axis for j, axis in count_axes(source, crowded).items() if _has_long_tail(axis)}
     for _ in range(ROUNDS):
         fine = count_axes(source, {j: _refined(axis, n_bins) for j, axis in fine.items()})
-    narrowed, even = {}, {}
+    evened = _even_without_strays(source, fine, axes)
     for j, axis in fine.items():
-        result[j] = axis.merged(_even_count_starts(axis.counts, n_bins), even=False)
-        if bulk := _without_strays(axis):
-            narrowed[j] = even_edges(bulk.edges[0], bulk.edges[-1], SPLIT * SPLIT)
-    for j, axis in count_axes(source, narrowed).items():
+        result[j] = evened.get(j) or axis.merged(_even_count_starts(axis.counts, n_bins), even=False)
+    return result
+
+
+def _even_without_strays(source: Source, fine: Mapping[int, Axis], axes: Sequence[Axis]) -> dict[int, Axis]:
+    """For each feature whose long tail is only strays, as many even bins as before over the other rows."""
+    bulks = {j: bulk for j, axis in fine.items() if (bulk := _without_strays(axis))}
+    close_up = {j: even_edges(bulk.edges[0], bulk.edges[-1], SPLIT * SPLIT) for j, bulk in bulks.items()}
+    edges = {}
+    for j, axis in count_axes(source, close_up).items():
         first, last = np.flatnonzero(axis.counts)[[0, -1]]
         if not _has_long_tail(Axis(axis.edges[first : last + 2], axis.counts[first : last + 1])):
-            even[j] = even_edges(axis.edges[first], axis.edges[last + 1], len(axes[j].counts))
-    for j, axis in count_axes(source, even).items():
-        result[j] = axis
-    return result
+            edges[j] = even_edges(axis.edges[first], axis.edges[last + 1], len(axes[j].counts))
+    return count_axes(source, edges)
 
 
 def _without_strays(axis: Axis) -> Axis | None:
