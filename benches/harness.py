@@ -57,9 +57,9 @@ def measure(work: Callable[[], Any], budget: float) -> Timed:
     return Timed(statistics.median(times or [first.seconds]), first.result, megabytes)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float, digits: int = 3) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{float(f'{seconds * scale:.{digits}g}'):g} {unit}"
 
 
 def report(case: Case, budget: float) -> None:
@@ -78,6 +78,6 @@ def report(case: Case, budget: float) -> None:
         ours = ours or timed.seconds
         quality = case.quality(timed.result) if case.quality and timed.result is not None else ""
         print(
-            f"  {side:<22}{_duration(timed.seconds):>10}{timed.megabytes:>7.0f} MB  {ratio:<30} {quality}",
+            f"  {side:<22}{duration(timed.seconds):>10}{timed.megabytes:>7.0f} MB  {ratio:<30} {quality}",
             flush=True,
         )
