@@ -17,8 +17,8 @@ import pytest
 import multiclust as mc
 from multiclust.cli import main
 from multiclust.methods import all_methods
-from multiclust.tables import text
 from tests.shared import shared
+from tests.test_tables import read_in_blocks
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_formulas_are_escaped_but_numbers_are_not(run):
 
 
 def test_types_may_change_late_and_invalid_rows_give_one_warning(run, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 500)
+    read_in_blocks(monkeypatch, 500)
     Path("t.csv").write_text("id,n,x\n" + ("1,2,9\n" * 200 + "1,2,oops\n") * 2 + "A7,2.5,0.5\n")
     messages = run("score m.pmml t.csv -q -o o.parquet")[1]
     assert messages == "warning: no cluster for 2 rows with an invalid value in 'x'\n"
@@ -73,7 +73,7 @@ def test_types_may_change_late_and_invalid_rows_give_one_warning(run, monkeypatc
 
 @pytest.mark.parametrize("block", [13, 30, 1000])
 def test_every_row_is_written_and_a_total_gets_no_cluster(run, monkeypatch, block):
-    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    read_in_blocks(monkeypatch, block)
     rows = ["id,x", ",", "a,1", "", "b,9", ",", *["c,10"] * 9]
     for total, label in ((100, -1), (70, 1)):
         Path("t.csv").write_text("\n".join([*rows, f"Total,{total}", ",", ""]))
@@ -111,6 +111,32 @@ def test_cells_of_typed_files_pass_through(run):
     assert run("score m.pmml t.xlsx")[0] == "x,day,at,view_1\n1,2020-01-02,2020-01-02 06:00:00,0\n"
 
 
+@pytest.mark.parametrize("block", [13, 20, 1000])
+def test_a_footer_is_not_scored_and_sets_no_type(run, monkeypatch, block):
+    read_in_blocks(monkeypatch, block)
+    Path("t.csv").write_text("x,n\n" + "1,2\n9,3\n" * 9 + "\nSource: us")
+    assert "below the table" in run("score m.pmml t.csv -o o.parquet")[1]
+    assert pq.read_table("o.parquet").to_pydict() == {"x": [1, 9] * 9, "n": [2, 3] * 9, "view_1": [0, 1] * 9}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "npy"])
+def test_a_file_for_each_source_is_scored_as_it_was_fitted(run, suffix):
+    groups = np.arange(40) % 2
+    sources = np.random.default_rng(0).normal(size=(2, 40, 2)) + 20 * groups[:, None]
+    sources[0, 3] = sources[1, 6] = np.nan
+    for name, values in zip("ab", sources, strict=True):
+        np.save(name, values)
+        frame = pl.DataFrame(values, ["u", "v"], nan_to_null=True).fill_nan(None)
+        frame.write_csv(f"{name}.csv"), frame.write_parquet(f"{name}.parquet")
+    files = f"a.{suffix} b.{suffix}"
+    run(f"fit multiviewkmeans {files} --n-clusters 2 -o k.pmml")
+    run(f"score k.pmml {files} -o o.parquet")
+    scored = pq.read_table("o.parquet")
+    np.testing.assert_array_equal(np.column_stack(scored.columns[:4]), np.hstack(sources))
+    assert scored["view_1"].to_pylist() == mc.read_pmml("k.pmml").labels(np.hstack(sources))[:, 0].tolist()
+    run(f"report k.pmml {files}")
+
+
 def test_a_folder_of_parquet_files(run):
     for year, x in ((2023, [1]), (2024, [9.5])):
         Path(f"d/year={year}").mkdir(parents=True)
@@ -130,6 +156,17 @@ def test_a_folder_of_parquet_files(run):
         ("fit kmean t.csv", "did you mean kmeans"),
         ("fit kmeans t.csv --n-clusters many", "expected INTEGER"),
         ("fit kmeans t.csv -q --columns y", "'y'"),
+        ("fit kmeans t.csv -o labels.csv", "as PMML"),
+        ("fit kmeans t.csv -q -o t.csv", "also an input"),
+        ("fit kmeans t.csv -q --n-clusters 0", "positive"),
+        ("fit kmeans t.csv --skip-rows 99999999999999999999", "no table"),
+        ("score m.pmml t.csv t.csv", "only Parquet"),
+        ("score m.pmml cut.parquet", "cut.parquet is damaged"),
+        ("convert m.pmml -o m.pmml", "also an input"),
+        ("convert m.pmml -o /dev/full", "/dev/full: No space left"),
+        ("report m.pmml t.csv -o t.csv", "also an input"),
+        ("demo -o -", "name one"),
+        ("evaluate m.pmml t.csv", "--labels"),
         ("show t.csv", "line 1"),
         ("report m.pmml t.csv -o -", "to a file"),
     ],
@@ -137,6 +174,7 @@ def test_a_folder_of_parquet_files(run):
 def test_a_mistake_is_one_line_and_leaves_no_file(run, command, cause):
     Path("other.csv").write_text("a,b\n1,2\n")
     Path("unclear.csv").write_text("a;x\n1;1,234\n")
+    Path("cut.parquet").write_bytes(b"PAR1" + bytes(40))
     before = sorted(os.listdir())
     (message,) = run(command, status=2)[1].splitlines()
     assert cause in message

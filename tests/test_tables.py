@@ -12,7 +12,7 @@ import pytest
 
 import multiclust as mc
 from multiclust._frame import as_frame
-from multiclust.tables import text
+from multiclust.tables import delimited, text
 from tests.shared import elki_table, shared
 
 TABLE = {
@@ -44,11 +44,18 @@ SPELLINGS = {
     "empty columns": CSV.replace("\n", ",,\n"),
     "short row": CSV.replace("4,\n", "4"),
     "total": CSV + "Total,1236.25,28,\n",
+    "footer": CSV + "\nSource: the census, 2020\nPrinted by the office\n",
+    "padded footer under a total": CSV + "Total,1236.25,28,\n,,,\n4 rows selected,,,\n",
     "gaps": CSV.replace(",,", ",#DIV/0!,").replace("4,\n", "4,N/A\n"),
 }
 SAVED = {name: content.encode() for name, content in SPELLINGS.items()}
 SAVED |= {name: CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")}
 SAVED["gzip"] = gzip.compress(CSV.encode())
+
+
+def read_in_blocks(monkeypatch, size):
+    monkeypatch.setattr(text, "BLOCK_BYTES", size)
+    monkeypatch.setattr(delimited, "FEWEST_ROWS", 1)
 
 
 def read(content, **options):
@@ -104,17 +111,27 @@ def test_a_first_row_of_words_for_values_is_no_row_of_units(first, later):
     assert len(read(f"a,b\n{first}\n1,2\n{later}\n3,4\n5,6\n7,8\n")) == 6
 
 
+@pytest.mark.parametrize("last", ["United Arab Emirates,,,", "Chad", "Isle of Man and others,1,,"])
+def test_a_last_row_with_gaps_is_no_footer(last):
+    assert len(read(f"land,a,b,c\nPeru,1,2,3\nMali,4,5,6\n{last}\n")) == 3
+
+
+def test_the_parts_of_a_wide_file_hold_many_rows(monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 10_000)
+    table = read((",".join(["1.5"] * 200) + "\n") * 1500)
+    assert table.shape == (1500, 200)
+    assert table[0].num_chunks <= 2
+
+
 def test_an_option_settles_it():
     assert read("a;b\n1,234;5\n", decimal=",")["a"].to_pylist() == [1.234]
     assert read("a;b\n1,234;5\n", decimal=".")["a"].to_pylist() == [1234]
 
 
 def test_blocks_are_cut_between_rows_and_a_late_cell_counts(monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 301)
+    read_in_blocks(monkeypatch, 301)
     content = ("n,note\n" + '1,"two\nlines"\n2,5" disk\n' * 200 + "2.5,Größe\n").encode("cp1252")
-    with pytest.raises(ValueError, match="encoding='cp1252'"):  # it is judged by the first block
-        read(content)
-    table = read(content, encoding="cp1252")
+    table = read(content)
     assert table.to_pydict() == {
         "n": [1, 2] * 200 + [2.5],
         "note": ["two\nlines", '5" disk'] * 200 + ["Größe"],

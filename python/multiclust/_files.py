@@ -1,7 +1,7 @@
 """Writing a file so that it is either complete or untouched."""
 
+import errno
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,22 +14,23 @@ from multiclust._types import PathLike
 @contextmanager
 def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that replaces ``path`` only if the block ends without an error."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        # A pipe or a device must be written to, not replaced.
-        with open(path, "wb") as stream:
-            yield stream
-        return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    draft = target.parent / f".{os.urandom(8).hex()}.part"
     try:
-        with open(draft, "xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-        os.replace(draft, target)
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A pipe or a device must be written to, not replaced.
+            with open(path, "wb") as stream:
+                yield stream
+            return
+        try:
+            with open(draft, "xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.filename == str(draft) or error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
-    finally:
-        draft.unlink(missing_ok=True)

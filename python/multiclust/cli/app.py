@@ -30,6 +30,14 @@ _MISTAKE, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 _KEYWORD = re.compile(r"(?<!\w)'[^']*'|\b(?!shape=|n_samples=|n_features=)([a-z][a-z_]+)=(?:\[([^\]]*)\])?")
 
 
+class _WithoutPandas:
+    """Hides pandas. Only Dask needs it, but pyarrow and scikit-learn load it if they can, which is slow."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("pandas is not loaded by the command line", name=name)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -54,7 +62,9 @@ def _multiclust() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command, and exit with its status."""
+    """Run a command, and exit with its status. Without arguments, this process is the command."""
+    if arguments is None and not any(argument.startswith("--scheduler") for argument in sys.argv):
+        sys.meta_path.insert(0, _WithoutPandas())
     try:
         with _messages_on_standard_error():
             with _multiclust.make_context(

@@ -23,6 +23,8 @@ _TRAINING_ROWS = 5000
 )
 def demo(output: str, rows: int) -> None:
     """Find the groups in a built-in table of customers, save them, and score new rows from the file."""
+    if output == "-":
+        raise ValueError("the demo reads its model back from a file; name one with -o")
     check_output(output, [])
     table = demo_table(_TRAINING_ROWS, 0)
     click.echo(f"A table of {counted(len(table), 'customer')}: {', '.join(table.column_names)}.\n")

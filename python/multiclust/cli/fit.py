@@ -26,15 +26,15 @@ from multiclust.cli.signature import LISTS, description, find_method, options_of
 from multiclust.estimator import Estimator
 from multiclust.methods import all_methods
 from multiclust.multisource._sources.matrices import SPARSE_SHARE, SPARSE_WIDTH
-from multiclust.tables.layout import distinct_names
+from multiclust.tables.joining import read_sources
 from multiclust.tables.reading import read_all
 from multiclust.tables.sources import files_of, open_table
-from multiclust.tables.stream import Options
 
 #: Parameters that are lengths in the table's own units, and would change their meaning under a scale.
 _LENGTHS = ("eps", "width", "bandwidth")
 #: The rows that show whether a source holds counts.
 _GLANCE = 200
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
 def _command(method: type[Estimator]) -> click.Command:
@@ -63,7 +63,15 @@ def _fit(
     options = reading_options(values)
     saved = [path for path in given if Path(path).is_file()]
     check_output(output, [*saved, *(["-"] if tables == ("-",) else files_of(tables))])
-    table, sources = _read(tables, options, side_by_side="sources" in parameters(method))
+    if output and output.lower().endswith(_TABLE_SUFFIXES):
+        raise ValueError(
+            f"-o saves the model as PMML, not as {output!r}; `multiclust score` then labels a table"
+        )
+    if len(tables) > 1 and "sources" in parameters(method):
+        table, sources = read_sources(tables, options)
+    else:
+        with open_table(tables[0] if len(tables) == 1 else tables, options) as stream:
+            table, sources = read_all(stream), []
     names = table.column_names
     settings = {name: value for name, value in values.items() if value is not None and name not in LISTS}
     for name in ("columns", "ignore", "categorical", "missing"):
@@ -108,29 +116,13 @@ def _needs_scale(method: type[Estimator], settings: dict[str, Any]) -> bool:
 
 def _has_counts(table: Any, sources: list[list[str]]) -> bool:
     """Whether some source is like word counts, which a scale would make negative and dense."""
-    sample = table[:_GLANCE]
+    sample, present = table[:_GLANCE], set(table.column_names)
     for names in sources:
-        columns = [sample[name] for name in names if name in sample.schema.names]
+        columns = [sample[name] for name in names if name in present]
         cells = np.array([c.cast(pa.float64(), safe=False) for c in columns if is_numeric(c)])
         if len(cells) >= SPARSE_WIDTH and (cells >= 0).all() and np.mean(cells > 0) <= SPARSE_SHARE:
             return True
     return False
-
-
-def _read(paths: tuple[str, ...], options: Options, side_by_side: bool) -> tuple[Any, list[list[str]]]:
-    """The table and, if it is made of several files side by side, the columns of each."""
-    if len(paths) == 1 or not side_by_side:
-        with open_table(paths[0] if len(paths) == 1 else paths, options) as stream:
-            return read_all(stream), []
-    tables = [_read((path,), options, False)[0] for path in paths]
-    if len({len(table) for table in tables}) > 1:
-        sizes = ", ".join(f"{path} has {len(table):,}" for path, table in zip(paths, tables, strict=True))
-        raise ValueError(f"the sources must describe the same rows in the same order, but {sizes}")
-    names = iter(distinct_names(name for table in tables for name in table.column_names))
-    groups = [[field.with_name(next(names)) for field in table.schema] for table in tables]
-    schema = pa.schema([field for group in groups for field in group])
-    joined = pa.table([column for table in tables for column in table.columns], schema=schema)
-    return joined, [[field.name for field in group] for group in groups]
 
 
 class _Methods(click.Group):

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -52,15 +53,16 @@ def convert(model: str, form: str | None, output: str | None, dialect: str | Non
         return
     with atomic_output(output) as file:
         file.write(text.encode())
+    logger.info(f"Wrote {output}.")
 
 
-def _read_for(model: Model, path: str, values: dict[str, Any]) -> tuple[Any, Frame]:
+def _read_for(model: Model, paths: Sequence[str], values: dict[str, Any]) -> tuple[Any, Frame]:
     """The table, and its columns under the model's names."""
+    from multiclust.tables.joining import open_tables
     from multiclust.tables.matching import Matching
     from multiclust.tables.reading import read_all
-    from multiclust.tables.sources import open_table
 
-    with open_table(path, reading_options(values)) as stream:
+    with open_tables(paths, reading_options(values), model.columns) as stream:
         matching = Matching(model, stream)
         table = read_all(stream)
         return table, matching.frame(table)
@@ -68,15 +70,17 @@ def _read_for(model: Model, path: str, values: dict[str, Any]) -> tuple[Any, Fra
 
 @click.command(params=table_options())
 @click.argument("model")
-@click.argument("table")
+@click.argument("tables", metavar="TABLE...", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="FILE", default="report.html", show_default=True)
-def report(model: str, table: str, output: str, **values: Any) -> None:
+def report(model: str, tables: tuple[str, ...], output: str, **values: Any) -> None:
     """Write one HTML page that shows each view and cluster of a model against a table."""
     if output == "-":
         raise ValueError("a report is written to a file; name one with -o")
-    check_output(output, [model, table])
+    from multiclust.tables.sources import files_of
+
+    check_output(output, [model, *(tables if tables == ("-",) else files_of(tables))])
     loaded = load_model(model)
-    loaded.report(_read_for(loaded, table, values)[1], output)
+    loaded.report(_read_for(loaded, tables, values)[1], output)
     logger.info(f"Wrote {output}.")
 
 
@@ -109,7 +113,7 @@ def evaluate(
     from multiclust import metrics, read_table
 
     loaded, truth = load_model(model), truth or truth_option
-    rows, frame = _read_for(loaded, table, values)
+    rows, frame = _read_for(loaded, [table], values)
     if truth and truth.lower().endswith(".true"):
         true = metrics.read_truth(truth, frame.n_rows)
     else:

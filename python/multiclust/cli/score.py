@@ -1,11 +1,12 @@
 """``multiclust score``."""
 
 import os
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
 
 from multiclust import _core
 from multiclust._messages import counted
@@ -17,9 +18,9 @@ from multiclust.cli.common import (
     shows_progress,
     table_options,
 )
-from multiclust.distributed._files import score_files
-from multiclust.tables.scoring import Results, column_types, score_stream
-from multiclust.tables.sources import files_of, open_table
+from multiclust.tables.joining import open_tables
+from multiclust.tables.scoring import Results, TypeChanged, column_types, score_stream
+from multiclust.tables.sources import files_of
 from multiclust.tables.writing import format_of
 
 
@@ -60,6 +61,7 @@ def score(
 
     The output has the table's columns, and then a label for each view: the cluster's number from
     0, or -1 for none. TABLE is a file, - for standard input, or a folder or pattern of Parquet files.
+    A model that was fitted on a file for each source takes the files in the same order.
     """
     options, output = reading_options(values), None if output == "-" else output
     files: list[Path] = [] if tables == ("-",) else files_of(tables)
@@ -67,33 +69,25 @@ def score(
         _check_for_cluster(files, output)
     else:
         check_output(output, [model, *(files or tables)])
-    has_types = bool(scheduler) or format_of(output) in ("parquet", "arrow")
     results = Results(load_model(model), **values)
     if results.outputs and not results.model.output_fields:
         raise ValueError(f"{model} defines no Output fields; leave out --outputs")
-    source, threads = tables[0] if len(tables) == 1 else tables, n_jobs or _core.allowed_threads()
-    n_rows = 0
+    threads = n_jobs or _core.allowed_threads()
+    opened = partial(open_tables, tables, options, results.model.columns)
 
-    def report(rows: int, done: float | None) -> None:
-        nonlocal n_rows
-        n_rows += rows
-        bar.total = round(n_rows / done) if done else None
-        bar.update(rows)
+    def write(check_all_types: bool) -> int:
+        with opened() as stream, closing(_RowCounter()) as counter:
+            if scheduler and output:
+                from multiclust.distributed._files import score_files
 
-    with (
-        open_table(source, options) as stream,
-        tqdm(unit=" rows", unit_scale=True, leave=False, delay=0.5, disable=not shows_progress()) as bar,
-    ):
-        types = None
-        if has_types and stream.raw and files and files[0].is_file():
-            # A column's type may show only in its last row, so the file is read for the types first.
-            with open_table(source, options) as again:
-                types = column_types(again, threads)
-        if scheduler and output:
-            folder = Path(tables[0]).expanduser()
-            folder_of_files = folder if len(tables) == 1 and folder.is_dir() else None
-            score_files(results, stream, files, folder_of_files, Path(output), scheduler, report)
-        else:
+                folder = Path(tables[0]).expanduser()
+                folder_of_files = folder if len(tables) == 1 and folder.is_dir() else None
+                score_files(results, stream, files, folder_of_files, Path(output), scheduler, counter.add)
+                return counter.n_rows
+            types = None
+            if stream.raw and files and files[0].is_file() and format_of(output) in ("parquet", "arrow"):
+                with opened() as again:
+                    types = column_types(again, threads, check_all_types)
             score_stream(
                 results,
                 stream,
@@ -101,10 +95,39 @@ def score(
                 types=types,
                 escape_formulas=escape_formulas,
                 threads=threads,
-                report=report,
+                report=counter.add,
             )
+            return counter.n_rows
+
+    try:
+        # What has gone into a pipe cannot be taken back.
+        n_rows = write(check_all_types=bool(output and os.path.exists(output) and not os.path.isfile(output)))
+    except TypeChanged:
+        n_rows = write(check_all_types=True)
     if output:
         logger.info(f"Wrote {counted(n_rows, 'row')} to {output}.")
+
+
+class _RowCounter:
+    """Counts the rows that are written, on a progress bar if someone is watching."""
+
+    def __init__(self) -> None:
+        self.n_rows = 0
+        self._bar = None
+        if shows_progress():
+            from tqdm import tqdm
+
+            self._bar = tqdm(unit=" rows", unit_scale=True, leave=False, delay=0.5)
+
+    def add(self, rows: int, done: float | None) -> None:
+        self.n_rows += rows
+        if self._bar is not None:
+            self._bar.total = round(self.n_rows / done) if done else None
+            self._bar.update(rows)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 def _check_for_cluster(files: list[Path], output: str | None) -> None:

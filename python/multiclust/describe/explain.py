@@ -72,14 +72,12 @@ def explain(model: Model, X: TableLike) -> Explanations:
             )
         by_view.append(verdicts)
 
+    def undecided(row: int) -> Verdict:
+        unknown = [name for name, c in columns.items() if not np.isfinite(c.values[row])][:MAX_COLUMNS]
+        return unknown, "in no cluster" + (f": {', '.join(unknown)} is missing or invalid" if unknown else "")
+
     def one(row: int, index: int) -> Explanation:
-        unknown = [name for name, column in columns.items() if not np.isfinite(column.values[row])][
-            :MAX_COLUMNS
-        ]
-        fallback = (
-            f"in no cluster: {', '.join(unknown)} is missing or invalid" if unknown else "in no cluster"
-        )
-        names, reason = by_view[index].get(row, (unknown, fallback))
+        names, reason = by_view[index].get(row) or undecided(row)
         return Explanation(row, model.views[index].name, int(labels[row, index]), tuple(names), reason)
 
     return Explanations(one(row, index) for row in range(frame.n_rows) for index in range(len(model.views)))

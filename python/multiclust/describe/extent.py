@@ -15,6 +15,7 @@ class Phrases:
         self.model = model
         self.derived = {field.name: field.expression for field in model.derived}
         self.fields = {field.name: field for field in model.fields}
+        self._known_spans: dict[str, dict[str, Range]] = {}
 
     def of(self, view: View, cluster: Cluster) -> list[str]:
         """The bounds of a region, or else the centre; the most telling first where that is known."""
@@ -24,7 +25,7 @@ class Phrases:
             return [_near(name, value) for name, value in typical.items()]
         reach = self.reach(cluster) if view.assignment == "region" else np.full_like(cluster.centers, np.inf)
         declared = set(self.model.columns if cluster.columns is None else cluster.columns)
-        phrases, mixed = [], set[int]()
+        phrases, mixed, spans = [], set[int](), self._spans(view)
         for slot in self._order(view, cluster):
             dim, centers = cluster.dims[slot], cluster.centers[:, slot]
             if bounded := np.isfinite(reach[:, slot]).all():
@@ -37,7 +38,7 @@ class Phrases:
             elif found.column not in declared or (isinstance(found, Levels) and found.negated):
                 continue
             elif isinstance(found, Range) and not bounded and found.low == found.high:
-                phrases.append(_near(found.column, found.low, self._spacing(view, dim, found.low)))
+                phrases.append(_near(found.column, found.low, self._spacing(spans.get(dim))))
             else:
                 phrases.append(str(found))
         if names := [self.model.columns[j] for j in sorted(mixed) if self.model.columns[j] in declared]:
@@ -77,10 +78,19 @@ class Phrases:
             )
         return np.argsort(-gaps, kind="stable").tolist()  # type: ignore[no-any-return]
 
-    def _spacing(self, view: View, dim: str, value: float) -> float:
-        """How far the view's centres spread in this column, so that enough digits are shown."""
-        firsts = [float(c.centers[0, c.dims.index(dim)]) for c in view.clusters[:50] if dim in c.dims]
-        found = in_source(self.derived, Range(dim, min(firsts, default=value), max(firsts, default=value)))
+    def _spans(self, view: View) -> dict[str, Range]:
+        """The range of the view's first centres in each of their dims."""
+        if view.name not in self._known_spans:
+            values: dict[str, list[float]] = {}
+            for cluster in view.clusters[:50]:
+                for dim, value in zip(cluster.dims, cluster.centers[0].tolist(), strict=True):
+                    values.setdefault(dim, []).append(value)
+            self._known_spans[view.name] = {dim: Range(dim, min(v), max(v)) for dim, v in values.items()}
+        return self._known_spans[view.name]
+
+    def _spacing(self, span: Range | None) -> float:
+        """How far centres spread in their own column, so that enough digits are shown."""
+        found = span and in_source(self.derived, span)
         return found.high - found.low if isinstance(found, Range) else 0.0
 
 

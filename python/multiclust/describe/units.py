@@ -70,8 +70,10 @@ class Levels:
     negated: bool = False
 
     def __str__(self) -> str:
-        words = " or ".join(map(to_text, self.values))
-        return f"{self.column} is {'not ' if self.negated else ''}{words}"
+        words = list(map(to_text, self.values))
+        if not self.negated:
+            return f"{self.column} is {' or '.join(words)}"
+        return f"{self.column} is {'not' if len(words) == 1 else 'neither'} {' nor '.join(words)}"
 
 
 def in_source(derived: Mapping[str, Expression], span: Range) -> Range | Levels | None:

@@ -66,13 +66,13 @@ def _is_native(model: Model) -> bool:
     view, measure = model.views[0], model.measure
     if len(model.views) > 1 or view.assignment != "best" or view.bounded or not view.clusters:
         return False
-    dims = view.clusters[0].dims
+    dims, used = view.clusters[0].dims, set(view.clusters[0].dims)
     return (
         measure.kind == "distance"
         and not measure.pair_weights
         and all(cluster.dims == dims for cluster in view.clusters)
         and all(
-            f.compare == "absDiff" and 1e-6 <= f.gap_weight <= 1e6 for f in model.fields if f.name in dims
+            f.compare == "absDiff" and 1e-6 <= f.gap_weight <= 1e6 for f in model.fields if f.name in used
         )
     )
 

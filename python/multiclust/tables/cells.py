@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -28,6 +30,7 @@ GLANCE = 200
 PLAIN_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 #: Digits that are a code: a number would lose their leading zeros, or their last places.
 CODE = r"^(0\d+|\d{19,})$"
+_MAY_BE_PLAIN = re.compile(r"(?i)[\d.e+-]*|[+-]?(nan|inf|infinity)")
 
 
 def _number_pattern(mark: str, group: str) -> str:
@@ -85,20 +88,40 @@ def _evident_mark(bare: Column) -> Mark | None:
 
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
     """The decimal mark that these cells show, if any does: 1,5 does, but 1,500 does not."""
-    marked = [cell for cell in cells if re.search(r"[.,]\d", cell)]
+    marked = list(islice(filter(re.compile(r"[.,]\d").search, cells), 10 * GLANCE))
     return _evident_mark(_bare(tidy(pa.array(marked, pa.string()))))
 
 
 def _cast(column: Column) -> Column | None:
-    """The numbers, if all cells are plain ones."""
-    for kind in (pa.int64(), pa.float64()):
+    """The numbers, if all cells are plain ones or empty."""
+    # A cast is slow to fail, so one cell and then a few are looked at first.
+    first = (len(column) and column[0].as_py()) or ""
+    if not _MAY_BE_PLAIN.fullmatch(first):
+        return None
+    column = _empty_as_null(column)
+    for kind in (pa.float64(),) if "." in first else (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
-            column[:GLANCE].cast(kind)  # a cast is slow to fail
+            if len(column) > 10 * GLANCE:
+                column[:GLANCE].cast(kind)
             numbers = column.cast(kind)
             if kind == pa.float64() and pc.any(gaps := pc.is_nan(numbers)).as_py():
                 return pc.if_else(gaps, None, numbers)
             return numbers
     return None
+
+
+def _empty_as_null(column: Column) -> Column:
+    """The same text, not copied, with nulls for its empty cells."""
+    if isinstance(column, pa.ChunkedArray):
+        return pa.chunked_array(list(map(_empty_as_null, column.chunks)), column.type)
+    if column.type != pa.string() or column.null_count or column.offset or not len(column):
+        return column
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1)
+    if (filled := bounds[1:] != bounds[:-1]).all():
+        return column
+    validity = pa.py_buffer(np.packbits(filled, bitorder="little"))
+    return pa.StringArray.from_buffers(len(column), offsets, data, validity)
 
 
 def as_numbers(column: Column, name: str, decimal: Mark | None) -> Column:
@@ -128,6 +151,8 @@ def as_numbers(column: Column, name: str, decimal: Mark | None) -> Column:
 
 
 def _has_codes(column: Column, numbers: Column) -> bool:
+    if pa.types.is_floating(numbers.type) and "." in (column[0].as_py() or ""):
+        return False
     if pa.types.is_floating(numbers.type) and (pc.max(numbers).as_py() or 0) < 2**63:
         return False
     if pa.types.is_integer(numbers.type):
@@ -136,11 +161,17 @@ def _has_codes(column: Column, numbers: Column) -> bool:
     return matches(column, r"\D") == 0
 
 
+def _begins_with_numbers(column: Column) -> bool:
+    glance = looks_numeric(column[:GLANCE].to_pylist())
+    return glance.count(True) >= glance.count(False)
+
+
 def typed(column: Column, name: str, decimal: Mark | None) -> Column:
     """A column of text as integers, floats, truth values or tidy text, whichever loses nothing."""
-    glance = [kind for kind in looks_numeric(column[:GLANCE].to_pylist()) if kind is not None]
-    if sum(glance) >= len(glance) / 2:
+    numbers = _cast(column) if decimal == "." else None
+    if numbers is None and _begins_with_numbers(column):
         numbers = as_numbers(column, name, decimal)
+    if numbers is not None:
         if numbers.null_count == len(numbers):
             return pa.nulls(len(column), pa.float64())
         if not is_text(numbers) and not _has_codes(column, numbers):

@@ -21,9 +21,14 @@ def open_parquet(files: Sequence[Path | pa.Buffer], folder: Path | None = None) 
     keys = [_partition(file, folder) for file in files]
     schemas, n_rows = [], 0
     for file, values in zip(files, keys, strict=True):
-        with pq.ParquetFile(file) as parquet:
-            own = parquet.schema_arrow
-            n_rows += parquet.metadata.num_rows
+        try:
+            with pq.ParquetFile(file) as parquet:
+                own = parquet.schema_arrow
+                n_rows += parquet.metadata.num_rows
+        except pa.ArrowInvalid as error:
+            raise ValueError(
+                f"{file if isinstance(file, Path) else 'the file'} is damaged or cut short ({error})"
+            ) from None
         schemas.append(pa.schema([*own, *((key, pa.string()) for key in values if key not in own.names)]))
         if differing := sorted(set(schemas[0].names) ^ set(schemas[-1].names)):
             raise ValueError(f"{files[0]} and {file} differ in the columns {listing(differing)}")

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, BinaryIO
 
 import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from multiclust.tables.cells import decimal_mark, looks_numeric
 from multiclust.tables.layout import HEAD_ROWS, Layout, find_layout
-from multiclust.tables.stream import CLASS, Notes, Options, Part, Stream
+from multiclust.tables.stream import CLASS, FEWEST_ROWS, Notes, Options, Part, Stream
 from multiclust.tables.text import utf8_blocks
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
@@ -26,13 +27,16 @@ _NO_SEPARATOR = "\x1f"
 _COMMENT = re.compile(r"#(\s(?!of\b)|#|$)|```")  # "# of orders" is a name
 _LONGEST_ROW = 1 << 26
 _HEAD_CHARACTERS = 1 << 18
+#: The separator is judged by the lines that end within this many characters, and two more.
+_SNIFFED_CHARACTERS = 1 << 14
 
 
 def open_delimited(file: BinaryIO, options: Options, done: Callable[[], float | None]) -> Stream:
     """Open a text file. ``done`` tells the share of it that has been read."""
     blocks = utf8_blocks(file, options.encoding)
-    head = io.StringIO(next(blocks).decode(), newline="")
-    skipped = len(list(islice(head, options.skip_rows)))
+    first = next(blocks, b"")
+    head = io.TextIOWrapper(io.BytesIO(first), "utf-8", newline="")
+    skipped = [line for _, line in zip(range(options.skip_rows), head, strict=False)]
     lines = _first_lines(head)
     separator = options.separator or _sniff(lines)
     rows, ends = _first_rows(lines, separator)
@@ -54,8 +58,10 @@ def open_delimited(file: BinaryIO, options: Options, done: Callable[[], float | 
     )
     width = max([max(layout.names) + 1, *(n for n, _ in Counter(map(len, body)).most_common(1))])
     parser = _Parser(separator, width, list(layout.names), schema, labelled, notes)
-    rest = ("".join(lines[start:]) + head.read()).encode()
-    pieces = _whole_rows(chain([rest], blocks), separator, skipped + start + 1)
+    rest = first[len("".join([*skipped, *lines[:start]]).encode()) :]
+    # Each part has a cost for every column, so those of a wide table take several blocks.
+    size = min(FEWEST_ROWS * len(lines[-1]), _LONGEST_ROW)
+    pieces = _whole_rows(_at_least(size, chain([rest], blocks)), separator, len(skipped) + start + 1)
     parts = (Part(partial(parser.parse, block, line), done()) for block, line in pieces)
     decimal = options.decimal or decimal_mark(row[j] for row in body for j in layout.names if j < len(row))
     if decimal is None and separator in (",", " "):
@@ -79,7 +85,9 @@ def _first_lines(text: Iterable[str]) -> list[str]:
 
 def _sniff(lines: list[str]) -> str:
     sample = [line.strip("\r\n\0 ").replace("\0", "") for line in lines if not _COMMENT.match(line)]
-    dialect = clevercsv.Detector().detect("\n".join(islice(filter(None, sample), 30)), _SEPARATORS)
+    sample = list(islice(filter(None, sample), 30))
+    count = 2 + sum(end < _SNIFFED_CHARACTERS for end in accumulate(map(len, sample)))
+    dialect = clevercsv.Detector().detect("\n".join(sample[:count]), _SEPARATORS)
     if dialect is None:
         raise ValueError("the separator of the columns is unclear; name it, as in separator=';'")
     return dialect.delimiter or _NO_SEPARATOR
@@ -138,8 +146,22 @@ def _holds_words(rows: list[list[str]], column: int) -> bool:
     return True not in looks_numeric([row[column] for row in rows if column < len(row)])
 
 
+def _at_least(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The blocks, joined into ones of at least this size. The last is joined to the one before it.
+
+    So a footer is seen together with the rows above it.
+    """
+    held: list[bytes] = []
+    for block in blocks:
+        held.append(block)
+        if len(held) > 2 and sum(map(len, held[:-2])) >= size:
+            yield b"".join(held[:-2])
+            del held[:-2]
+    yield b"".join([*held, b"\n"])
+
+
 def _whole_rows(blocks: Iterable[bytes], separator: str, line: int) -> Iterator[tuple[bytes, int]]:
-    """The text cut between rows, never inside quotes, with the number of each piece's first line."""
+    """Whole lines, cut between rows and never inside quotes, with the number of each piece's first."""
     inside = b"[^%s\r\n]" % re.escape(separator.encode())
     closed = re.compile(b'(?:[^"]++|(?<=%s)"|"(?:[^"]++|"")*+")*+' % inside)
     rest = b""
@@ -154,14 +176,12 @@ def _whole_rows(blocks: Iterable[bytes], separator: str, line: int) -> Iterator[
                 end = text.rfind(newline, 0, match.end()) + 1
         if end:
             yield text[:end], line
-            line += text.count(newline, 0, end)
+            line += int(np.count_nonzero(np.frombuffer(text, np.uint8, end) == ord(newline)))
         rest = text[end:]
         if len(rest) > _LONGEST_ROW:
             break
-    if len(rest) > _LONGEST_ROW or not closed.fullmatch(rest):
-        raise ValueError(f"the row in line {line} does not end; look for a quote that is not closed")
     if rest:
-        yield rest, line
+        raise ValueError(f"the row in line {line} does not end; look for a quote that is not closed")
 
 
 @dataclass(frozen=True)
@@ -186,7 +206,7 @@ class _Parser:
     def _is_irregular(self, text: bytes) -> bool:
         if self.separator == " ":
             return text.startswith(b" ") or any(odd in text for odd in (b"#", b"\t", b"  ", b"\n "))
-        return (b'"' in text and self.separator.encode() + b' "' in text) or (
+        return (b" " in text and b'"' in text and self.separator.encode() + b' "' in text) or (
             b"#" in text and (text.startswith(b"# ") or b"\n# " in text)
         )
 
@@ -205,7 +225,7 @@ class _Parser:
         return list(table.columns)
 
     def _uneven_rows(self, text: bytes, line: int) -> list[Any]:
-        rows, needed = [], self.kept[-1] + 1
+        rows, needed, cut_short = [], self.kept[-1] + 1, False
         for row, end in _split(io.StringIO(text.decode(), newline=""), self.separator):
             remark = row and _COMMENT.match(row[0]) and (self.separator == " " or len(row) != self.width)
             if remark or (len(row) < needed and not "".join(row).strip()):
@@ -217,7 +237,9 @@ class _Parser:
                     f"line {line + end - 1} has {len(row)} fields, but the table has {needed}; put text that "
                     f"holds {self.separator!r} in quotes, or give separator= or skip_rows="
                 )
-            if len(row) < needed:
+            cut_short |= len(row) < needed
+            if cut_short and len(row) > needed // 2:  # the shortest rows at the end may be a footer
                 self.notes.add("Some rows end early; their last cells were read as missing.")
+                cut_short = False
             rows.append(row + [""] * (needed - len(row)))
         return [pa.array([row[j] for row in rows], pa.string()) for j in self.kept]

@@ -1,5 +1,6 @@
 """Finds a model's columns in a file, and reads their cells as the model's types."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -38,13 +39,23 @@ class Matching:
         if not stream.named:
             self._names = model.columns
 
-    def frame(self, table: Any) -> Frame:
-        """A part of the table. Each column is converted when it is first asked for."""
+    def frame(self, table: Any, typed: Sequence[cells.Column] = ()) -> Frame:
+        """A part of the table. Each column is converted when it is first asked for.
+
+        ``typed`` is the same columns in their own types, whose numbers then need no second reading.
+        """
         converted: dict[int, Any] = {}
 
         def column(j: int) -> Any:
             if j not in converted:
-                converted[j] = self._convert(table.column(j), self._inputs.get(self._names[j]))
+                rules = self._inputs.get(self._names[j])
+                is_read = (
+                    typed
+                    and rules
+                    and rules.dtype != "string"
+                    and typed[j].type in (pa.int64(), pa.float64())
+                )
+                converted[j] = typed[j] if is_read else self._convert(table.column(j), rules)
             return converted[j]
 
         return Frame(len(table), self._names, True, column)

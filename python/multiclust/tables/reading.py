@@ -1,5 +1,6 @@
 """Reads a whole table, and gives each column its type."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -8,9 +9,9 @@ import pyarrow.compute as pc
 from multiclust import _core
 from multiclust._messages import counted
 from multiclust.tables import cells
+from multiclust.tables.footers import Sums, footer_note, rows_above_footer, total_label
 from multiclust.tables.sources import Source, open_table
-from multiclust.tables.stream import Options, Stream, in_order
-from multiclust.tables.totals import Sums, total_label
+from multiclust.tables.stream import PART_CELLS, Options, Stream, in_order
 
 
 def read_table(
@@ -26,8 +27,8 @@ def read_table(
     """Read a table as it was saved, into a ``pyarrow.Table``.
 
     The format is told by the file's first bytes: CSV, TSV or columns between spaces (ELKI's
-    format), ARFF, xlsx, Parquet, Arrow or ``.npy``, also compressed. Titles, empty rows and empty
-    margins are skipped; the logger ``multiclust`` says what was. Every option is found out from
+    format), ARFF, xlsx, Parquet, Arrow or ``.npy``, also compressed. Titles, footers, empty rows and
+    empty margins are skipped; the logger ``multiclust`` says what was. Every option is found out from
     the file unless it is given.
 
     Parameters
@@ -56,20 +57,30 @@ def read_table(
         return read_all(stream)
 
 
-def read_all(stream: Stream) -> Any:
+def read_all(stream: Stream, keep_empty_rows: bool = False) -> Any:
     """The rest of an open table, with its text turned into what it stands for."""
     threads = _core.allowed_threads()
     table = stream.read(threads)
     if not stream.raw:
         return table
-    if (filled := cells.filled_rows(table)) is not None:
+    if (end := rows_above_footer(table)) < len(table):
+        stream.notes.add(footer_note(table[end:]))
+        table = table[:end]
+    if not keep_empty_rows and (filled := cells.filled_rows(table)) is not None:
         stream.notes.add(f"Skipped {counted(len(table) - pc.sum(filled).as_py(), 'empty row')}.")
         table = table.filter(filled)
     label = total_label(table)
     if label and Sums().add(typed_column(table, j, stream) for j in range(table.num_columns)):
         stream.notes.add(f"Skipped the last row, {label!r}, which adds up the others.")
         table = table.slice(0, len(table) - 1)
-    columns = list(in_order(lambda j: typed_column(table, j, stream), range(table.num_columns), threads))
+
+    def typed_run(run: Iterable[int]) -> list[Any]:
+        return [typed_column(table, j, stream) for j in run]
+
+    # Short columns go to a thread in runs, since handing one over costs as much as converting it.
+    positions, step = range(table.num_columns), 1 + PART_CELLS // 8 // max(1, len(table))
+    runs = (positions[start : start + step] for start in positions[::step])
+    columns = [column for run in in_order(typed_run, runs, threads) for column in run]
     fields = (field.with_type(column.type) for field, column in zip(table.schema, columns, strict=True))
     return pa.table(columns, schema=pa.schema(fields))
 

@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 
 from multiclust._frame import Frame
-from multiclust._messages import counted, listing
+from multiclust._messages import listing
 from multiclust._runtime import running
 from multiclust._types import PathLike
 from multiclust.model import Model
 from multiclust.tables import cells
+from multiclust.tables.footers import Sums, footer_note, rows_above_footer, total_label
 from multiclust.tables.layout import distinct_names
 from multiclust.tables.matching import Matching
 from multiclust.tables.reading import typed_column
-from multiclust.tables.stream import Part, Stream, in_order, part_rows
-from multiclust.tables.totals import Sums, total_label
+from multiclust.tables.stream import Part, Stream, in_order
 from multiclust.tables.writing import CsvStyle, format_of, open_writer
 
 #: A wide result is computed for fewer rows at a time, so that it has about this many cells.
@@ -70,20 +70,42 @@ class Results:
         return max(256, _RESULT_CELLS // width)
 
 
-def column_types(stream: Stream, threads: int) -> list[Any]:
-    """For each column of a raw table, the one type that holds all its cells."""
+class TypeChanged(Exception):
+    """A part of a raw table does not fit the types that its first rows showed."""
 
-    def types(part: Part) -> list[Any]:
-        table = part.load()
-        columns = (typed_column(table, j, stream) for j in range(table.num_columns))
-        return [column.type if column.null_count < len(column) else None for column in columns]
 
-    found = list(set(map(tuple, in_order(types, stream.parts, threads))))
-    kinds = [{row[j] for row in found} - {None} for j in range(len(stream.schema))]
-    return [
-        pa.float64() if seen == {pa.int64(), pa.float64()} else seen.pop() if len(seen) == 1 else field.type
-        for seen, field in zip(kinds, stream.schema, strict=True)
+class Types(NamedTuple):
+    """For each column of a raw table, the one type that holds its cells."""
+
+    kinds: list[Any]
+    #: False if only the first rows were looked at.
+    certain: bool
+
+
+def column_types(stream: Stream, threads: int, certain: bool) -> Types:
+    """Unless ``certain``, reading stops as soon as every column has shown a value."""
+
+    def shown(table: Any) -> set[tuple[int, Any]]:
+        columns = (typed_column(table, j, stream) for j in range(table.num_columns * bool(len(table))))
+        return {(j, column.type) for j, column in enumerate(columns) if column.null_count < len(column)}
+
+    def in_part(part: Part) -> tuple[set[tuple[int, Any]], set[tuple[int, Any]]]:
+        end = rows_above_footer(table := part.load())
+        return shown(table[:end]), shown(table[end:])
+
+    seen: list[set[Any]] = [set() for _ in stream.schema]
+    last_footer: set[tuple[int, Any]] = set()
+    for body, footer in in_order(in_part, stream.parts, threads) if certain else map(in_part, stream.parts):
+        for j, kind in body and body | last_footer:
+            seen[j].add(kind)
+        last_footer = footer if body else footer | last_footer
+        if not certain and all(seen):
+            break
+    kinds = [
+        pa.float64() if some == {pa.int64(), pa.float64()} else some.pop() if len(some) == 1 else field.type
+        for some, field in zip(seen, stream.schema, strict=True)
     ]
+    return Types(kinds, certain)
 
 
 class _Scored(NamedTuple):
@@ -92,9 +114,6 @@ class _Scored(NamedTuple):
     #: The table and its results, ready to be written.
     content: Any
     refused: dict[int, int]
-    #: The number of empty rows that were cut from the end of the part.
-    empty_after: int
-    done: float | None
 
 
 def score_stream(
@@ -102,21 +121,22 @@ def score_stream(
     stream: Stream,
     path: PathLike | None,
     *,
-    types: list[Any] | None,
+    types: Types | None,
     escape_formulas: bool,
     threads: int,
     report: Callable[[int, float | None], None],
 ) -> None:
     """Write the table with its results to a file, or to standard output.
 
-    The columns of a raw table get ``types``, or else stay as they were typed. ``report`` is told
-    the number of rows in each part that is written, and the share of the whole that is done.
+    The columns of a raw table get ``types``, or else stay as they were typed. A cell that belies
+    uncertain types raises `TypeChanged`. ``report`` is told the number of rows in each part that is written,
+    and the share of the whole that is done.
     """
     matching = Matching(results.model, stream)
     added = [
         (name, column.type) for name, column in results.of(matching.frame(stream.schema.empty_table()))[0]
     ]
-    kept = list(zip(stream.schema.names, types or stream.schema.types, strict=True))
+    kept = list(zip(stream.schema.names, types.kinds if types else stream.schema.types, strict=True))
     names = distinct_names([*dict.fromkeys(stream.schema.names), *(name for name, _ in added)])[-len(added) :]
     if moved := [name for name, (wanted, _) in zip(names, added, strict=True) if name != wanted]:
         stream.notes.add(f"Some names were taken, so results are in {listing(moved)}.")
@@ -127,7 +147,7 @@ def score_stream(
     style = CsvStyle(separator, "," if stream.decimal == "," and separator != "," else ".", escape_formulas)
     invalid: Counter[int] = Counter()
     sums = Sums()
-    waiting = 0  # empty rows, which belong to the table only if a value follows them
+    footers: list[Any] = []  # they belong to the table only if more of it follows
 
     def pieces(part: Part) -> list[Part]:
         if results.rows_at_once() >= _RESULT_CELLS // 16:
@@ -135,57 +155,62 @@ def score_stream(
         table, size = part.load(), results.rows_at_once()
         return [Part(table.slice(at, size).combine_chunks, part.done) for at in range(0, len(table), size)]
 
-    def encode(table: Any, frame: Frame) -> tuple[Any, dict[int, int]]:
+    def scored(table: Any, blank_last: bool = False) -> _Scored:
+        own = [_as_type(table, j, types, stream) for j in range(len(kept))] if types else table.columns
+        if blank_last:
+            frame = matching.frame(pa.concat_tables([table[:-1], _empty_row(table.schema)]))
+        else:
+            frame = matching.frame(table, own)
         with running(1):
             columns, refused = results.of(frame)
-        own = [_as_type(table, j, kind, stream) for j, (_, kind) in enumerate(kept)]
-        return writer.encode(pa.table([*own, *(column for _, column in columns)], schema=schema)), refused
+        content = writer.encode(pa.table([*own, *(column for _, column in columns)], schema=schema))
+        return _Scored(table, frame, content, refused)
 
-    def score(part: Part) -> _Scored:
-        whole = part.load()
-        table = _up_to_last_value(whole) if stream.raw else whole
-        frame = matching.frame(table)
-        return _Scored(table, frame, *encode(table, frame), len(whole) - len(table), part.done)
+    def score(part: Part) -> tuple[_Scored, Any, float | None]:
+        table = part.load()
+        end = rows_above_footer(table) if stream.raw else len(table)
+        return scored(table[:end]), table[end:], part.done
 
-    def emit(content: Any, refused: dict[int, int], n_rows: int, done: float | None) -> None:
-        writer.write(content)
-        invalid.update(refused)
-        report(n_rows, done)
+    def emit(rows: _Scored, done: float | None) -> None:
+        writer.write(rows.content)
+        invalid.update(rows.refused)
+        report(len(rows.table), done)
 
-    def write(scored: _Scored) -> None:
-        nonlocal waiting
-        table, frame, content, refused, empty_after, done = scored
-        while waiting and len(table):
-            empty = _empty_rows(table.schema, min(waiting, results.rows_at_once(), part_rows(len(schema))))
-            emit(*encode(empty, matching.frame(empty)), len(empty), done)
-            waiting -= len(empty)
-        waiting += empty_after
-        if stream.raw and sums.add(map(frame.column, matching.read)) and (label := total_label(table)):
-            stream.notes.add(f"The row {label!r} adds up the others, and was scored as an empty row.")
-            blanked = pa.concat_tables([table[:-1], _empty_rows(table.schema, 1)])
-            content, refused = encode(table, matching.frame(blanked))
-        if len(table):
-            emit(content, refused, len(table), done)
+    def write(found: tuple[_Scored, Any, float | None]) -> None:
+        rows, footer, done = found
+        if len(rows.table):
+            while footers:
+                emit(scored(footers.pop(0)), done)
+            if (
+                stream.raw
+                and sums.add(map(rows.frame.column, matching.read))
+                and (label := total_label(rows.table))
+            ):
+                stream.notes.add(f"The row {label!r} adds up the others, and was scored as an empty row.")
+                rows = scored(rows.table, blank_last=True)
+            emit(rows, done)
+        if len(footer):
+            footers.append(footer)
 
     parts = (piece for part in stream.parts for piece in pieces(part))
-    with open_writer(path, schema, style) as writer, closing(in_order(score, parts, threads)) as scored:
-        for _ in in_order(write, scored, 1):
+    with open_writer(path, schema, style) as writer, closing(in_order(score, parts, threads)) as all_scored:
+        for _ in in_order(write, all_scored, 1):
             pass
-    if waiting:
-        stream.notes.add(f"Skipped {counted(waiting, 'empty row')} below the table.")
+    if footers:
+        stream.notes.add(footer_note(pa.concat_tables(footers)))
     if invalid:
         results.model._scoring.warn(invalid)
 
 
-def _up_to_last_value(table: Any) -> Any:
-    filled = cells.filled_rows(table)
-    return table if filled is None else table[: np.flatnonzero(filled).max(initial=-1) + 1]
+def _empty_row(schema: Any) -> Any:
+    return pa.table([pa.nulls(1, kind) for kind in schema.types], schema=schema)
 
 
-def _empty_rows(schema: Any, count: int) -> Any:
-    return pa.table([pa.nulls(count, kind) for kind in schema.types], schema=schema)
-
-
-def _as_type(table: Any, j: int, kind: Any, stream: Stream) -> cells.Column:
-    column = table.column(j)
-    return column if column.type == kind else typed_column(table, j, stream).cast(kind, safe=False)
+def _as_type(table: Any, j: int, types: Types, stream: Stream) -> cells.Column:
+    if table[j].type == (kind := types.kinds[j]):
+        return table[j]
+    column = typed_column(table, j, stream)
+    fits = column.type == kind or (column.type, kind) == (pa.int64(), pa.float64())
+    if not (fits or types.certain) and column.null_count < len(column):
+        raise TypeChanged
+    return column.cast(kind, safe=False)

@@ -20,6 +20,8 @@ logger = logging.getLogger("multiclust")
 CLASS = {b"role": b"class"}
 #: About how many cells a part holds.
 PART_CELLS = 1 << 20
+#: The rows of a part, however wide the table is.
+FEWEST_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Stream:
 
 def part_rows(n_columns: int) -> int:
     """The number of rows in a part of a table this wide."""
-    return max(1024, PART_CELLS // max(8, n_columns))
+    return max(FEWEST_ROWS, PART_CELLS // max(8, n_columns))
 
 
 def in_order(work: Callable[[A], B], items: Iterable[A], threads: int) -> Generator[B, None, None]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from multiclust.export.sql.dialects import Dialect
 
@@ -23,10 +24,13 @@ class Sql:
         self.text, self.args = text, args
         #: Whether it must be a column of its own, and whether it never needs to be.
         self.staged, self.literal = staged, literal
+        #: Its arguments, as often as the text names them.
+        self.uses = [args[index] for index in _named_slots(text)] if args else []
 
-    def uses(self) -> list["Sql"]:
-        """Its arguments, as often as the text names them."""
-        return [self.args[int(index)] for index in re.findall(r"\{(\d+)\}", self.text)] if self.args else []
+
+@lru_cache(256)
+def _named_slots(text: str) -> list[int]:
+    return [int(index) for index in re.findall(r"\{(\d+)\}", text)]
 
 
 def _slots(count: int) -> list[str]:
@@ -68,7 +72,7 @@ def _arguments_first(roots: Iterable[Sql]) -> Iterator[Sql]:
             yield node
         elif node not in seen:
             seen.add(node)
-            pending += [(node, True), *((arg, False) for arg in reversed(node.uses()))]
+            pending += [(node, True), *((arg, False) for arg in reversed(node.uses))]
 
 
 class _Stages:
@@ -76,14 +80,14 @@ class _Stages:
 
     def __init__(self, roots: Sequence[Sql]) -> None:
         nodes = list(_arguments_first(roots))
-        counts = Counter([*roots, *(arg for node in nodes for arg in node.uses())])
+        counts = Counter([*roots, *(arg for node in nodes for arg in node.uses)])
         self.stages: list[dict[str, str]] = []
         #: For each column, the last stage that reads it; the final SELECT is past them all.
         self.last_read: dict[str, float] = {}
         self.text: dict[Sql, str] = {}
         stage, nesting, reads = dict[Sql, int](), dict[Sql, int](), dict[Sql, set[str]]()
         for node in nodes:
-            args = node.uses()
+            args = node.uses
             text = (
                 node.text.format(*(self.text.get(arg, "") for arg in node.args)) if node.args else node.text
             )
