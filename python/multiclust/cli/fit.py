@@ -24,16 +24,14 @@ from multiclust.cli.common import (
 )
 from multiclust.cli.signature import LISTS, description, find_method, options_of, parameters
 from multiclust.estimator import Estimator
+from multiclust.estimator.counts import PROBE, like_counts
 from multiclust.methods import all_methods
-from multiclust.multisource._sources.matrices import SPARSE_SHARE, SPARSE_WIDTH
 from multiclust.tables.joining import read_sources
 from multiclust.tables.reading import read_all
 from multiclust.tables.sources import files_of, open_table
 
 #: Parameters that are lengths in the table's own units, and would change their meaning under a scale.
 _LENGTHS = ("eps", "width", "bandwidth")
-#: The rows that show whether a source holds counts.
-_GLANCE = 200
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
@@ -116,11 +114,16 @@ def _needs_scale(method: type[Estimator], settings: dict[str, Any]) -> bool:
 
 def _has_counts(table: Any, sources: list[list[str]]) -> bool:
     """Whether some source is like word counts, which a scale would make negative and dense."""
-    sample, present = table[:_GLANCE], set(table.column_names)
+    if not sources:
+        return False
+    sample, present = (
+        table.take(np.linspace(0, len(table) - 1, min(PROBE, len(table)), dtype=int)),
+        set(table.column_names),
+    )
     for names in sources:
         columns = [sample[name] for name in names if name in present]
         cells = np.array([c.cast(pa.float64(), safe=False) for c in columns if is_numeric(c)])
-        if len(cells) >= SPARSE_WIDTH and (cells >= 0).all() and np.mean(cells > 0) <= SPARSE_SHARE:
+        if like_counts(cells.T):
             return True
     return False
 
