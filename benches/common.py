@@ -59,9 +59,9 @@ def _subspace() -> Iterator[Task]:
 def _given() -> Iterator[Task]:
     for name in public.MULTILABEL:
         X, truth = public.multilabel(name)
-        for known, hidden in ((0, 1), (1, 0)):
-            score = partial(_nmi, truth[:, hidden])
-            yield Task(name, f"{name}, given {known}", X, score, _counts(truth)[hidden], truth[:, known])
+        for hidden, count in enumerate(_counts(truth)):
+            score, known = partial(_nmi, truth[:, hidden]), np.delete(truth, hidden, axis=1)
+            yield Task(name, f"{name}, labeling {hidden + 1}", X, score, count, known)
 
 
 def _several() -> Iterator[Task]:

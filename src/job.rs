@@ -1,5 +1,6 @@
 //! What a long computation shares with its caller: cancellation, progress and a memory check.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -78,8 +79,14 @@ impl Job {
 }
 
 /// Cuts `0..count` into ranges of a fixed size. Sums added in this order ignore the thread count.
-pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    (0..count).step_by(size).map(move |start| start..count.min(start + size))
+pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    parts(0..count, size)
+}
+
+/// `blocks` for any range.
+pub fn parts(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = whole.end;
+    whole.step_by(size).map(move |start| start..end.min(start + size))
 }
 
 /// Refuses an allocation that the machine, its control group or its address space cannot hold.

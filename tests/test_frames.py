@@ -138,3 +138,11 @@ def test_text_among_numbers_spoils_only_its_row_and_warns_once():
 def test_a_table_that_does_not_fit_is_named(table, message):
     with pytest.raises(ValueError, match=message):
         MODEL.labels(table)
+
+
+def test_rows_may_be_dicts():
+    model = mc.Model([mc.View([mc.Cluster(["a", "b"], [0, 0]), mc.Cluster(["a", "b"], [9, 9])])], ["a", "b"])
+    assert model.labels({"b": 8, "a": 7.5, "note": "x"}).tolist() == [[1]]
+    assert model.labels([{"a": 1, "b": None}, {"b": "8"}, {"a": None}]).tolist() == [[0], [1], [-1]]
+    with pytest.raises(ValueError, match=r"df.iloc\[\[i\]\] is one row"):
+        model.labels(pd.Series({"a": 1, "b": 2}))

@@ -55,7 +55,7 @@ def test_overrides_and_arrays():
     assert kind(roles_of({"id": np.arange(N)}, columns=["id"])[0]) == "number"
     assert roles_of({"a": [10.0, 2.0, None]}, categorical=["a"])[0].categories == ("2", "10")
     role = roles_of({"a": [1.0, np.inf, -9, 3]}, missing=[np.inf, "-9"])[0]
-    assert (role.low, role.high, role.has_gaps) == (1, 3, True)
+    assert (*role.summary[1:3], role.has_gaps) == (1, 3, True)
 
 
 def test_a_shared_code_is_missing_and_the_model_knows_it():
@@ -63,8 +63,8 @@ def test_a_shared_code_is_missing_and_the_model_knows_it():
     X[:30] = -200
     model = KMeans(2).fit(X).model_
     assert mc.read_pmml(model.to_pmml()).labels(X[29:31]).ravel().clip(max=0).tolist() == [-1, 0]
-    assert all(role.low > 0 and role.has_gaps for role in roles_of(X))
-    assert all(role.low == -200 for role in roles_of(X, missing=[]))
+    assert all(role.summary[1] > 0 and role.has_gaps for role in roles_of(X))
+    assert all(role.summary[1] == -200 for role in roles_of(X, missing=[]))
 
 
 @pytest.mark.parametrize("X", [rng.integers(-1, 2, (N, 4)), rng.normal(0, 80, (N, 4)).clip(-100, 100)])

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,29 +11,26 @@ from multiclust import _core
 from multiclust._frame import Frame
 
 
-class Reading(NamedTuple):
-    """How one column becomes numbers."""
+def lend(
+    frame: Frame, positions: Sequence[int], numeric: Sequence[bool], convert: Callable[[int, Any], float]
+) -> _core.Table:
+    """Some columns as a table of the core.
 
-    position: int
-    #: Whether numbers stand for themselves. If not, they are converted like text.
-    numeric: bool
-    #: Gives the number for one distinct cell value.
-    convert: Callable[[Any], float]
-
-
-def lend(frame: Frame, readings: Sequence[Reading]) -> _core.Table:
-    """The columns as a table of the core."""
-    if frame.array is not None and all(reading.numeric for reading in readings):
-        return _core.Table(frame.array, [reading.position for reading in readings])
-    if (matrix := frame.sparse) is not None and all(reading.numeric for reading in readings):
+    ``numeric`` says of each whether its numbers stand for themselves. Other cells go through
+    ``convert``, which takes the column's place in ``positions`` and one distinct value.
+    """
+    if frame.array is not None and all(numeric):
+        return _core.Table(frame.array, positions)
+    if (matrix := frame.sparse) is not None and all(numeric):
         rows = np.ascontiguousarray(matrix.indices, np.int32)
-        table = _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data)
-        return table.select([reading.position for reading in readings])
-    columns = [frame.column(reading.position) for reading in readings]
-    coded = [i for i, reading in enumerate(readings) if not (reading.numeric and is_numeric(columns[i]))]
-    for index, column in zip(coded, _encode_all([columns[i] for i in coded], frame.n_rows), strict=True):
-        columns[index] = column
-    chunks = [_chunks(column, reading) for column, reading in zip(columns, readings, strict=True)]
+        return _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data).select(
+            positions
+        )
+    columns = list(map(frame.column, positions))
+    coded = [slot for slot, column in enumerate(columns) if not (numeric[slot] and is_numeric(column))]
+    for slot, column in zip(coded, _encode_all([columns[slot] for slot in coded], frame.n_rows), strict=True):
+        columns[slot] = column
+    chunks = [_chunks(column, partial(convert, slot)) for slot, column in enumerate(columns)]
     return _core.Table.from_chunks(frame.n_rows, chunks)
 
 
@@ -47,12 +45,12 @@ def is_numeric(column: Any) -> bool:
 
 
 def _encode_all(columns: list[Any], n_rows: int) -> list[Any]:
-    """The columns as dictionaries; long ones in pieces, on all cores."""
+    """The columns as dictionaries; long ones in pieces, in parallel."""
     if n_rows < 100_000 or not columns:
         return list(map(_encode, columns))
     import pyarrow as pa
 
-    step = -(-n_rows // (threads := _core.allowed_threads()))
+    step = -(-n_rows // (threads := _core.threads()))
     with ThreadPoolExecutor(threads) as pool:
         jobs = [
             pool.map(_encode, [column[start : start + step] for start in range(0, n_rows, step)])
@@ -71,7 +69,7 @@ def _encode(column: Any) -> Any:
     return column if pa.types.is_null(column.type) else column.dictionary_encode()
 
 
-def _chunks(column: Any, reading: Reading) -> list[Any]:
+def _chunks(column: Any, convert: Callable[[Any], float]) -> list[Any]:
     if isinstance(column, np.ndarray):
         return [(column, None, None)]
     import pyarrow as pa
@@ -82,7 +80,7 @@ def _chunks(column: Any, reading: Reading) -> list[Any]:
         if pa.types.is_dictionary(chunk.type):
             if words is None or not chunk.dictionary.equals(words):
                 words = chunk.dictionary
-                dictionary = np.array([reading.convert(word) for word in words.to_pylist()], np.float64)
+                dictionary = np.array(list(map(convert, words.to_pylist())), np.float64)
             chunk = chunk.indices
         elif pa.types.is_decimal(chunk.type):
             chunk = chunk.cast(pa.string()).cast(pa.float64())  # the direct cast does not round correctly

@@ -27,7 +27,7 @@ class Frame:
     array: NDArray[Any] | None = None
     #: The whole table, if it is sparse, as a ``scipy.sparse.csc_array`` in canonical form.
     sparse: Any = None
-    #: The columns that the file marks as known labels.
+    #: The columns that the file, or the user, marks as known labels.
     classes: frozenset[str] = frozenset()
 
     def locate(self, wanted: Sequence[str], columns: Sequence[str]) -> list[int]:
@@ -85,8 +85,12 @@ def as_frame(table: TableLike) -> Frame:
         raise TypeError("expected a table, not a LazyFrame; call its collect() first")
     if hasattr(type(table), "tocsc"):
         return _from_sparse(table)
-    if isinstance(table, Mapping):
+    if isinstance(table, Mapping) and not any(map(_is_cell, table.values())):
         return _from_columns(tuple(map(str, table)), [as_column(values) for values in table.values()])
+    if isinstance(table, Mapping):
+        return _from_records([table])
+    if isinstance(table, list | tuple) and table and all(isinstance(row, Mapping) for row in table):
+        return _from_records(table)
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
         import pyarrow as pa
 
@@ -104,6 +108,20 @@ def _from_columns(names: tuple[str, ...], columns: list[Any]) -> Frame:
     if len(lengths) > 1:
         raise ValueError(f"the columns differ in length: {listing(sorted(lengths))}")
     return Frame(max(lengths, default=0), names, True, columns.__getitem__)
+
+
+def _is_cell(value: object) -> bool:
+    return isinstance(value, str) or not np.iterable(value)
+
+
+def _from_records(rows: Sequence[Mapping[Any, Any]]) -> Frame:
+    """Rows as dicts. A key that only some rows have is a gap in the others."""
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+
+    def column(index: int) -> Any:
+        return as_column([row.get(keys[index]) for row in rows])
+
+    return Frame(len(rows), tuple(map(str, keys)), True, column)
 
 
 def _from_sparse(table: Any) -> Frame:
@@ -129,6 +147,11 @@ def _from_array(table: TableLike) -> Frame:
     array = np.asanyarray(table)
     if array.dtype.names and array.ndim == 1:
         return _from_columns(array.dtype.names, [as_column(array[name]) for name in array.dtype.names])
+    if array.ndim == 1 and hasattr(table, "iloc"):
+        raise ValueError(
+            "expected a table, not a Series. "
+            "Reshape your data: df.iloc[[i]] is one row, and df[[name]] one column"
+        )
     if array.ndim != 2:
         raise ValueError(
             f"expected a table or a 2-D array, not a {array.ndim}-D {type(table).__name__}. "

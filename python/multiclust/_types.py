@@ -12,3 +12,5 @@ Indices: TypeAlias = NDArray[np.int64]
 #: A 2-D array, or a pandas, polars or pyarrow table.
 TableLike: TypeAlias = Any
 PathLike: TypeAlias = str | os.PathLike[str]
+#: Of a column: the count of known values, the least, the greatest, and whether all are whole.
+Summary: TypeAlias = tuple[int, float, float, bool]

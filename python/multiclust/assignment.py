@@ -56,7 +56,9 @@ class Assignment:
         self._rows, self._groups, self._columns = rows, groups, tuple(columns)
 
     @classmethod
-    def from_labels(cls, labels: Any, dims: Sequence[Sequence[int]] | None = None) -> "Assignment":
+    def from_labels(
+        cls, labels: Any, dims: Sequence[Sequence[int]] | None = None, *, signs: bool = False
+    ) -> "Assignment":
         """A view for each column of labels.
 
         Parameters
@@ -66,6 +68,8 @@ class Assignment:
             their labels, and named by them.
         dims : sequence of sequences of int, optional
             For each view, the relevant columns of its clusters.
+        signs : bool
+            Read a column whose only labels are -1 and +1 as two clusters.
         """
         if not isinstance(labels, Sized) and hasattr(labels, "__array__"):
             labels = np.asarray(labels)
@@ -77,7 +81,7 @@ class Assignment:
             raise ValueError(f"dims needs one sequence of columns for each of {counted(len(names), 'view')}")
         rows, groups = _core.RowSets(frame.n_rows, []), {}
         for index, name in enumerate(names):
-            values, codes = _factorize(frame.column(index))
+            values, codes = _factorize(frame.column(index), signs)
             rows += _core.RowSets.from_labels(codes, len(values))
             relevant = () if dims is None else _as_dims(dims[index])
             groups[name] = [Group(str(value), relevant) for value in values]
@@ -200,7 +204,7 @@ def _as_dims(dims: Iterable[int]) -> tuple[int, ...]:
     return positions
 
 
-def _factorize(column: Any) -> tuple[list[Any], Labels]:
+def _factorize(column: Any, signs: bool = False) -> tuple[list[Any], Labels]:
     """The distinct labels in order, and each row's position among them or -1."""
     import pyarrow as pa
 
@@ -209,11 +213,11 @@ def _factorize(column: Any) -> tuple[list[Any], Labels]:
     values = encoded.dictionary.to_pylist()
     codes = encoded.indices.cast(pa.int32()).fill_null(len(values)).to_numpy()
     present = np.flatnonzero(np.bincount(codes, minlength=len(values) + 1)[:-1])
-    known = [
-        i
-        for i in present
-        if values[i] not in (None, "", "-1") and (not isinstance(values[i], int | float) or values[i] >= 0)
-    ]
+    known = [i for i in present if values[i] not in (None, "")]
+    if not (signs and {values[i] for i in known} in ({-1, 1}, {"-1", "1"}, {"-1", "+1"})):
+        known = [
+            i for i in known if (values[i] >= 0 if isinstance(values[i], int | float) else values[i] != "-1")
+        ]
     known.sort(key=values.__getitem__)
     positions = np.full(len(values) + 1, -1, np.int32)
     positions[known] = np.arange(len(known))

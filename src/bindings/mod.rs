@@ -38,7 +38,7 @@ mod _core {
     #[pymodule_export]
     use super::{
         rowsets::RowSets,
-        run::{allowed_threads, check_memory, configure},
+        run::{allowed_threads, check_memory, configure, threads},
         scorer::{PyProgram, PyScorer},
         table::PyTable,
     };

@@ -39,6 +39,12 @@ pub fn allowed_threads() -> usize {
     limit.unwrap_or(cores).clamp(1, cores)
 }
 
+/// The threads that a call from this thread gets.
+#[pyfunction]
+pub fn threads() -> usize {
+    SETTINGS.with_borrow(|(threads, _)| *threads).unwrap_or_else(allowed_threads).max(1)
+}
+
 /// Runs `work` inside a fresh rayon pool, where it may use rayon freely.
 pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send) -> PyResult<T> {
     let (mut work, result) = (Some(work), Mutex::new(None));
@@ -66,9 +72,8 @@ pub fn run_sized<T: Send>(
 
 fn supervise(py: Python<'_>, work: &mut (dyn FnMut(&Job) + Send)) -> PyResult<()> {
     const POLL: Duration = Duration::from_millis(50);
-    let (threads, progress) =
-        SETTINGS.with_borrow(|(threads, progress)| (*threads, progress.as_ref().map(|p| p.clone_ref(py))));
-    let threads = threads.unwrap_or_else(allowed_threads).max(1);
+    let progress = SETTINGS.with_borrow(|(_, progress)| progress.as_ref().map(|p| p.clone_ref(py)));
+    let threads = threads();
     let job = &Job::default();
     let poll = |py: Python<'_>| {
         py.check_signals()?;

@@ -1,15 +1,13 @@
 //! Builds programs and scorers from plain Python values, and runs them.
 
-use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::rowsets::RowSets;
 use super::run::run_sized;
-use super::table::PyTable;
+use super::table::{PyTable, filled};
 use crate::error::Result;
-use crate::job::{Job, check_memory};
 use crate::model::ops::Op;
 use crate::model::program::{Program, Step};
 use crate::model::{Cluster, Combine, Compare, Field, Measure, Model, Normalization, Rule, View};
@@ -32,22 +30,7 @@ fn unknown(what: &str, name: &str) -> PyErr {
     PyValueError::new_err(format!("unknown {what} {name:?}"))
 }
 
-/// A new matrix that `work` fills, in C or Fortran order.
-fn filled<'py, T: Element + Send, R: Send>(
-    py: Python<'py>,
-    shape: [usize; 2],
-    fortran: bool,
-    cost: usize,
-    work: impl FnOnce(&Job, &mut [T]) -> Result<R> + Send,
-) -> PyResult<(Matrix<'py, T>, R)> {
-    let bytes = size_of::<T>() as f64 * shape[0] as f64 * shape[1] as f64;
-    check_memory(bytes, "the result", "work on the rows in batches")?;
-    let array = PyArray2::zeros(py, shape, fortran);
-    // SAFETY: the array is new, so nothing else refers to its buffer.
-    let out = unsafe { array.as_slice_mut() }?;
-    let result = run_sized(py, shape[0].saturating_mul(cost), |job| work(job, out))?;
-    Ok((array, result))
-}
+const RESULT: [&str; 2] = ["the result", "work on the rows in batches"];
 
 #[pyclass(frozen, name = "Program", module = "multiclust._core")]
 pub struct PyProgram(Program);
@@ -69,7 +52,10 @@ impl PyProgram {
         steps: Vec<usize>,
     ) -> PyResult<Matrix<'py, f64>> {
         let shape = [table.0.n_rows(), steps.len()];
-        Ok(filled(py, shape, true, self.0.cost(), |job, out| self.0.evaluate(job, &table.0, &steps, out))?.0)
+        Ok(filled(py, shape, true, self.0.cost(), RESULT, |job, out| {
+            self.0.evaluate(job, &table.0, &steps, out)
+        })?
+        .0)
     }
 }
 
@@ -146,12 +132,12 @@ impl PyScorer {
 
     fn labels<'py>(&self, py: Python<'py>, table: &PyTable) -> PyResult<(Matrix<'py, i32>, Invalid)> {
         let shape = [table.0.n_rows(), self.0.model().views.len()];
-        filled(py, shape, false, self.0.cost(), |job, out| self.0.labels(job, &table.0, out))
+        filled(py, shape, false, self.0.cost(), RESULT, |job, out| self.0.labels(job, &table.0, out))
     }
 
     fn distances<'py>(&self, py: Python<'py>, table: &PyTable) -> PyResult<(Matrix<'py, f64>, Invalid)> {
         let shape = [table.0.n_rows(), self.0.n_clusters()];
-        filled(py, shape, false, self.0.cost(), |job, out| self.0.distances(job, &table.0, out))
+        filled(py, shape, false, self.0.cost(), RESULT, |job, out| self.0.distances(job, &table.0, out))
     }
 
     fn assign(&self, py: Python<'_>, table: &PyTable) -> PyResult<(RowSets, Invalid)> {

@@ -9,6 +9,9 @@ use pyo3::prelude::*;
 
 use super::run::run_sized;
 use crate::ensure;
+use crate::error::Result;
+use crate::job::{Job, blocks, check_memory};
+use crate::model::program::Program;
 use crate::table::{Chunk, Kind, Rows, Table};
 
 type Array<'py> = Bound<'py, PyUntypedArray>;
@@ -48,6 +51,26 @@ pub fn matrix<T: numpy::Element>(
 ) -> PyResult<Bound<'_, PyArray2<T>>> {
     PyArray1::from_vec(py, values).reshape(shape)
 }
+
+/// A new matrix that `work` fills, in C or Fortran order, at this cost per row.
+pub fn filled<'py, T: numpy::Element + Send, R: Send>(
+    py: Python<'py>,
+    shape: [usize; 2],
+    fortran: bool,
+    cost: usize,
+    [what, advice]: [&str; 2],
+    work: impl FnOnce(&Job, &mut [T]) -> Result<R> + Send,
+) -> PyResult<(Bound<'py, PyArray2<T>>, R)> {
+    let bytes = size_of::<T>() as f64 * shape[0] as f64 * shape[1] as f64;
+    check_memory(bytes, what, advice)?;
+    let array = PyArray2::zeros(py, shape, fortran);
+    // SAFETY: the array is new, so nothing else refers to its buffer.
+    let out = unsafe { array.as_slice_mut() }?;
+    let result = run_sized(py, shape[0].saturating_mul(cost), |job| work(job, out))?;
+    Ok((array, result))
+}
+
+const COPY: [&str; 2] = ["a copy of the table", "fit a sample of the rows"];
 
 #[pyclass(frozen, name = "Table", module = "multiclust._core")]
 pub struct PyTable(pub Table);
@@ -154,13 +177,20 @@ impl PyTable {
             "the table has only {n_rows} rows"
         );
         let rows = picked.as_deref().map_or(Rows::Span(0..n_rows), Rows::Picked);
-        crate::job::check_memory(
-            8.0 * rows.len() as f64 * width as f64,
-            "a copy of the table",
-            "fit a sample of the rows",
-        )?;
-        let values = py.detach(|| self.0.gather(&(0..width).collect::<Vec<_>>(), &rows));
-        matrix(py, values, [rows.len(), width])
+        let (columns, size) = (Vec::from_iter(0..width), ((1 << 18) / width.max(1)).max(128));
+        let copy = |job: &Job, out: &mut [f64]| {
+            let tasks = blocks(rows.len(), size).zip(out.chunks_mut(size * width.max(1)));
+            job.map(tasks, |(part, out)| Ok(self.0.gather_into(&columns, &rows.part(part), out)))
+        };
+        Ok(filled(py, [rows.len(), width], false, 8 * width, COPY, copy)?.0)
+    }
+
+    /// An f64 copy in Fortran order.
+    fn columns<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (n_rows, all) = (self.0.n_rows(), Vec::from_iter(0..self.0.n_columns()));
+        let program = Program::of_columns(all.len())?;
+        let copy = |job: &Job, out: &mut [f64]| program.evaluate(job, &self.0, &all, out);
+        Ok(filled(py, [n_rows, all.len()], true, program.cost(), COPY, copy)?.0)
     }
 
     /// The table as compressed sparse columns: where each starts, the rows, and the values.
@@ -180,5 +210,10 @@ impl PyTable {
     fn summarize(&self, py: Python<'_>) -> PyResult<Vec<(usize, f64, f64, bool)>> {
         let found = run_sized(py, 8 * self.0.n_rows() * self.0.n_columns(), |job| self.0.summarize(job))?;
         Ok(found.iter().map(|column| (column.known, column.min, column.max, column.whole)).collect())
+    }
+
+    /// Per column, given its least and greatest value: the mean and the standard deviation.
+    fn spreads(&self, py: Python<'_>, extremes: Vec<(f64, f64)>) -> PyResult<Vec<(f64, f64)>> {
+        run_sized(py, 8 * self.0.n_rows() * self.0.n_columns(), |job| self.0.spreads(job, &extremes))
     }
 }

@@ -1,5 +1,7 @@
 //! A straight-line program that turns a tile of raw rows into field values.
 
+use std::ops::Range;
+
 use super::ops::{Op, is_invalid};
 use super::tile::{Lane, Mask, TILE};
 use crate::ensure;
@@ -14,16 +16,30 @@ pub struct Step {
     pub args: Vec<usize>,
 }
 
+impl Step {
+    fn column(&self) -> Option<usize> {
+        if let Op::Load(column) = self.op { Some(column) } else { None }
+    }
+}
+
 #[derive(Clone)]
 pub struct Program {
     steps: Vec<Step>,
-    /// The lane of each step. A lane is used again once nothing needs its value.
+    /// The lane of each step. Column i is loaded into lane i before any step runs, and a lane is
+    /// used again once nothing needs its value.
     lanes: Vec<usize>,
     n_lanes: usize,
     /// The steps whose values are there when the program ends.
     kept: Vec<bool>,
     /// The columns that a table must have.
     n_columns: usize,
+}
+
+/// The part of a program that one job needs.
+pub struct Schedule {
+    /// The runs of consecutive columns to load.
+    pub columns: Vec<Range<usize>>,
+    steps: Vec<usize>,
 }
 
 /// The values of one tile of rows.
@@ -47,9 +63,13 @@ impl Program {
         keep.iter().for_each(|&step| last_use[step] = usize::MAX);
         let kept = last_use.iter().map(|&last| last == usize::MAX).collect();
 
-        let (mut lanes, mut free, mut n_lanes) = (Vec::new(), Vec::new(), 0);
+        let loads = Vec::from_iter(steps.iter().filter_map(Step::column));
+        ensure!(loads.is_sorted_by(|a, b| a < b), "a program must load its columns once, in order");
+        let n_columns = loads.last().map_or(0, |last| last + 1);
+
+        let (mut lanes, mut free, mut n_lanes) = (Vec::new(), Vec::new(), n_columns);
         for (index, step) in steps.iter().enumerate() {
-            lanes.push(free.pop().unwrap_or(n_lanes));
+            lanes.push(step.column().or_else(|| free.pop()).unwrap_or(n_lanes));
             n_lanes = n_lanes.max(lanes[index] + 1);
             for &done in step.args.iter().chain([&index]) {
                 if last_use[done] == index {
@@ -58,10 +78,7 @@ impl Program {
                 }
             }
         }
-        let mut program = Self { steps, lanes, n_lanes, kept, n_columns: 0 };
-        program.n_columns =
-            (0..program.len()).filter_map(|step| program.column_of(step)).max().map_or(0, |last| last + 1);
-        Ok(program)
+        Ok(Self { steps, lanes, n_lanes, kept, n_columns })
     }
 
     /// Step i loads column i.
@@ -80,10 +97,7 @@ impl Program {
 
     /// The column that a step loads, if that is all it does.
     pub fn column_of(&self, step: usize) -> Option<usize> {
-        match self.steps[step].op {
-            Op::Load(column) => Some(column),
-            _ => None,
-        }
+        self.steps[step].column()
     }
 
     /// Roughly the arithmetic operations per row.
@@ -102,7 +116,7 @@ impl Program {
     }
 
     /// The steps to run, in order, for the wanted values and for the checks that can fail on this table.
-    pub fn schedule(&self, table: &Table, wanted: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    pub fn schedule(&self, table: &Table, wanted: impl IntoIterator<Item = usize>) -> Schedule {
         let mut needed = vec![false; self.len()];
         wanted.into_iter().for_each(|step| needed[step] = true);
         for (index, step) in self.steps.iter().enumerate().rev() {
@@ -113,7 +127,11 @@ impl Program {
                 step.args.iter().for_each(|&arg| needed[arg] = true);
             }
         }
-        (0..self.len()).filter(|&step| needed[step]).collect()
+        let (loads, steps): (Vec<_>, _) =
+            (0..self.len()).filter(|&step| needed[step]).partition(|&step| self.column_of(step).is_some());
+        let runs = loads.chunk_by(|&a, &b| self.lanes[a] + 1 == self.lanes[b]);
+        let columns = runs.map(|run| self.lanes[run[0]]..self.lanes[run[0]] + run.len()).collect();
+        Schedule { columns, steps }
     }
 
     pub fn tile(&self) -> Tile {
@@ -132,11 +150,14 @@ impl Program {
     }
 
     /// Runs a schedule on at most `TILE` rows.
-    pub fn run(&self, schedule: &[usize], table: &Table, rows: &Rows, tile: &mut Tile) {
+    pub fn run(&self, schedule: &Schedule, table: &Table, rows: &Rows, tile: &mut Tile) {
         let len = rows.len();
         (tile.len, tile.invalid) = (len, Mask::default());
         tile.blamed.clear();
-        crate::vectorized!(for &index in schedule {
+        for run in &schedule.columns {
+            table.read_columns(run.clone(), rows, &mut tile.lanes[run.clone()]);
+        }
+        crate::vectorized!(for &index in &schedule.steps {
             let Step { op, args } = &self.steps[index];
             let at = self.lanes[index];
             let (below, rest) = tile.lanes.split_at_mut(at);
@@ -147,7 +168,6 @@ impl Program {
                 if lane < at { &below[lane] } else { &above[lane - at - 1] }
             };
             match *op {
-                Op::Load(column) => table.read(column, rows, &mut out[0].0),
                 Op::Require(blame) => {
                     let fresh = Mask::of(arg(0), len, is_invalid) - tile.invalid;
                     if !fresh.is_empty() {
@@ -162,13 +182,13 @@ impl Program {
 
     /// Writes the values of kept steps for all rows, column after column. Invalid rows are gaps.
     pub fn evaluate(&self, job: &Job, table: &Table, steps: &[usize], out: &mut [f64]) -> Result<()> {
-        const BLOCK: usize = 32 * TILE;
+        let size = (table.n_rows() / 8).clamp(1, 32 * TILE).next_multiple_of(TILE);
         self.check(table)?;
         ensure!(steps.iter().all(|&step| self.keeps(step)), "the program does not keep that value");
         let schedule = self.schedule(table, steps.iter().copied());
-        let mut tasks: Vec<_> = blocks(table.n_rows(), BLOCK).map(|block| (block, Vec::new())).collect();
+        let mut tasks: Vec<_> = blocks(table.n_rows(), size).map(|block| (block, Vec::new())).collect();
         for column in out.chunks_mut(table.n_rows().max(1)) {
-            tasks.iter_mut().zip(column.chunks_mut(BLOCK)).for_each(|(task, part)| task.1.push(part));
+            tasks.iter_mut().zip(column.chunks_mut(size)).for_each(|(task, part)| task.1.push(part));
         }
         job.map_with(
             tasks,
@@ -176,12 +196,7 @@ impl Program {
             |tile, (block, mut columns)| {
                 for part in blocks(block.len(), TILE) {
                     job.check()?;
-                    self.run(
-                        &schedule,
-                        table,
-                        &Rows::Span(block.start + part.start..block.start + part.end),
-                        tile,
-                    );
+                    self.run(&schedule, table, &Rows::Span(block.clone()).part(part.clone()), tile);
                     for (column, &step) in columns.iter_mut().zip(steps) {
                         let column = &mut column[part.clone()];
                         column.copy_from_slice(&self.lane(tile, step).0[..part.len()]);

@@ -17,6 +17,12 @@ impl Default for Lane {
     }
 }
 
+impl AsMut<[f64]> for Lane {
+    fn as_mut(&mut self) -> &mut [f64] {
+        &mut self.0
+    }
+}
+
 /// One bit for each row of a tile.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(align(32))]

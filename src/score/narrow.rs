@@ -47,11 +47,8 @@ impl<'a> Direct<'a> {
         let float =
             |&column: &usize| table.plain(column).filter(|chunk| matches!(chunk.kind, Kind::F64 | Kind::F32));
         let chunks: Vec<&Chunk> = columns.iter().map(float).collect::<Option<_>>()?;
-        let adjacent = |a: &&Chunk, b: &&Chunk| {
-            (a.kind, a.stride) == (b.kind, b.stride) && a.data.wrapping_add(a.kind.size()) == b.data
-        };
         let (mut quads, mut singles, mut start) = (Vec::new(), Vec::new(), 0);
-        for run in chunks.chunk_by(adjacent) {
+        for run in chunks.chunk_by(|a, b| a.is_beside(b)) {
             let end = start + run.len();
             if run.len() >= 4 && transpose::is_available() {
                 quads.extend((start..end).step_by(4).map(|slot| slot.min(end - 4)));

@@ -8,8 +8,8 @@ use super::indexed::{Indexed, Probe};
 use super::narrow::{self, Direct, PANEL, Strip};
 use super::{Invalid, Plan, Scorer, tally};
 use crate::error::Result;
-use crate::job::{Job, blocks};
-use crate::model::program::Tile;
+use crate::job::{Job, parts};
+use crate::model::program::{Schedule, Tile};
 use crate::model::tile::{Lane, Mask, TILE};
 use crate::model::{Rule, View};
 use crate::table::{Rows, Table};
@@ -20,8 +20,8 @@ pub struct Pass<'a> {
     pub(super) job: &'a Job,
     pub(super) table: &'a Table,
     /// The steps that give every field, and those left when some views read the table directly.
-    all_steps: Vec<usize>,
-    few_steps: Vec<usize>,
+    all_steps: Schedule,
+    few_steps: Schedule,
     direct: Vec<Option<Direct<'a>>>,
     columns: Vec<usize>,
 }
@@ -48,8 +48,7 @@ impl<'a> Pass<'a> {
             program.schedule(table, views.flat_map(|(steps, _)| steps.iter().copied()))
         };
         let (all_steps, few_steps) = (steps(false), steps(true));
-        let mut columns: Vec<_> = all_steps.iter().filter_map(|&step| program.column_of(step)).collect();
-        columns.sort_unstable();
+        let columns = all_steps.columns.iter().cloned().flatten().collect();
         Ok(Self { scorer, job, table, all_steps, few_steps, direct, columns })
     }
 
@@ -114,13 +113,8 @@ pub struct Worker<'a> {
     pub(super) invalid: Invalid,
 }
 
-fn tiles(rows: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-    let start = rows.start;
-    blocks(rows.len(), TILE).map(move |part| start + part.start..start + part.end)
-}
-
 impl Worker<'_> {
-    fn load(&mut self, steps: &[usize], rows: &Rows) -> Result<()> {
+    fn load(&mut self, steps: &Schedule, rows: &Rows) -> Result<()> {
         self.pass.job.check()?;
         self.pass.scorer.model.program.run(steps, self.pass.table, rows, &mut self.tile);
         self.exact.reset();
@@ -157,7 +151,7 @@ impl Worker<'_> {
         let n_views = scorer.plans.len();
         let mut undecided = vec![Vec::new(); n_views];
         let mut labels = [0; TILE];
-        for (span, out) in tiles(&rows).zip(out.chunks_mut(TILE * n_views.max(1))) {
+        for (span, out) in parts(rows.clone(), TILE).zip(out.chunks_mut(TILE * n_views.max(1))) {
             self.advance(&span, span.len() == TILE)?;
             let mut first_cluster = 0;
             for (index, (view, plan)) in scorer.model.views.iter().zip(&scorer.plans).enumerate() {
@@ -294,8 +288,9 @@ impl Worker<'_> {
         self.scan(rows.clone(), &mut labels, Some(&mut pieces))?;
         let mut first_cluster = 0;
         for (index, view) in views.iter().enumerate() {
-            for (span, labels) in
-                tiles(&rows).zip(labels.chunks(TILE * views.len())).filter(|_| view.rule != Rule::Region)
+            for (span, labels) in parts(rows.clone(), TILE)
+                .zip(labels.chunks(TILE * views.len()))
+                .filter(|_| view.rule != Rule::Region)
             {
                 let mut record = Record { pieces: &mut pieces, first_cluster, first_row: span.start };
                 for (row, &label) in labels[index..].iter().step_by(views.len()).enumerate() {
@@ -314,7 +309,7 @@ impl Worker<'_> {
         let scorer = self.pass.scorer;
         let width = scorer.n_clusters();
         let mut best = Lane::default();
-        for (span, out) in tiles(&rows).zip(out.chunks_mut(TILE * width)) {
+        for (span, out) in parts(rows.clone(), TILE).zip(out.chunks_mut(TILE * width)) {
             self.advance(&span, false)?;
             for (index, cluster) in scorer.model.views.iter().flat_map(|view| &view.clusters).enumerate() {
                 self.exact.best_score(&self.tile, cluster, &mut best);

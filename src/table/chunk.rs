@@ -31,6 +31,8 @@ macro_rules! with_type {
     };
 }
 
+pub(super) use with_type;
+
 impl Kind {
     pub fn size(self) -> usize {
         with_type!(self, T, size_of::<T>())
@@ -68,6 +70,12 @@ impl Chunk {
     #[inline(always)]
     pub fn address(&self, row: usize) -> *const u8 {
         self.data.wrapping_offset(row as isize * self.stride)
+    }
+
+    /// Whether, in every row, the other chunk's value directly follows this one's.
+    pub fn is_beside(&self, next: &Self) -> bool {
+        (self.kind, self.stride) == (next.kind, next.stride)
+            && self.data.wrapping_add(self.kind.size()) == next.data
     }
 
     pub(super) fn as_f64(&self) -> Option<&[f64]> {

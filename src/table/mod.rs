@@ -1,5 +1,6 @@
 //! Numeric columns in the caller's own buffers, read as f64 with NaN for a gap.
 
+mod block;
 mod chunk;
 mod lookahead;
 mod summary;
@@ -8,6 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use block::BAND;
 pub use chunk::{Chunk, Kind};
 pub use lookahead::Lookahead;
 pub use summary::Summary;
@@ -35,6 +37,23 @@ impl Rows<'_> {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The row at this place among them.
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> usize {
+        match self {
+            Self::Span(span) => span.start + at,
+            Self::Picked(rows) => rows[at] as usize,
+        }
+    }
+
+    /// The rows at these places among them.
+    pub fn part(&self, places: Range<usize>) -> Self {
+        match self {
+            Self::Span(span) => Self::Span(span.start + places.start..span.start + places.end),
+            Self::Picked(rows) => Self::Picked(&rows[places]),
+        }
     }
 }
 
@@ -184,39 +203,5 @@ impl Table {
         };
         let values = self.gather(&[column], &Rows::Picked(&rows));
         rows.into_iter().zip(values).filter(|&(_, value)| value != 0.0).collect()
-    }
-
-    /// A copy of some rows of some columns, row by row.
-    pub fn gather(&self, columns: &[usize], rows: &Rows) -> Vec<f64> {
-        const STEP: usize = 256;
-        let width = columns.len();
-        let mut values = vec![0.0; rows.len() * width];
-        let mut buffer = [0.0; STEP];
-        for part in crate::job::blocks(rows.len(), STEP) {
-            let some = match rows {
-                Rows::Span(span) => Rows::Span(span.start + part.start..span.start + part.end),
-                Rows::Picked(rows) => Rows::Picked(&rows[part.clone()]),
-            };
-            for (slot, &column) in columns.iter().enumerate() {
-                self.read(column, &some, &mut buffer);
-                part.clone().zip(&buffer).for_each(|(row, &value)| values[row * width + slot] = value);
-            }
-        }
-        values
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn both_layouts_read_alike() {
-        let by_row = Table::from_rows(vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2).unwrap();
-        let by_column = Table::from_columns(vec![1.0, 3.0, 5.0, 2.0, 4.0, 6.0], 2).unwrap();
-        for table in [by_row, by_column] {
-            assert_eq!(*table.column(1), [2.0, 4.0, 6.0]);
-            assert_eq!(table.gather(&[1, 0], &Rows::Picked(&[2, 0])), [6.0, 5.0, 2.0, 1.0]);
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 from multiclust.estimator.base import Estimator, Found
 from multiclust.estimator.features import Features
-from multiclust.estimator.parameters import Bounds, Count, NonNegative, Positive, Probability, Share
+from multiclust.estimator.parameters import Bounds, Count, NonNegative, Positive, Probability, Runs, Share
 
 __all__ = [
     "Bounds",
@@ -13,5 +13,6 @@ __all__ = [
     "NonNegative",
     "Positive",
     "Probability",
+    "Runs",
     "Share",
 ]

@@ -20,8 +20,9 @@ from multiclust.describe.rules import with_rules
 from multiclust.estimator.blas import serial_blas
 from multiclust.estimator.features import Features
 from multiclust.estimator.parameters import Bounds, check_value, hints_of
-from multiclust.estimator.prepare import Categories, Gaps, Scale, prepare
-from multiclust.estimator.roles import Role, assign_roles
+from multiclust.estimator.prepare import Categories, Gaps, prepare
+from multiclust.estimator.roles import Role, assign_roles, positions_of
+from multiclust.estimator.scaling import Scale
 from multiclust.model import Cluster, Field, Measure, Model, View
 from multiclust.model.frozen import as_info
 
@@ -141,9 +142,10 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
         frame = as_frame(X)
         _check_shape(frame)
         with running(self.n_jobs, type(self).__name__ if self.progress else None), serial_blas():
-            features = self._features(frame)
-            if self._takes_given and y is not None:
-                features = replace(features, given=_as_given(y, frame))
+            given = _as_given(y, frame) if self._takes_given and y is not None else None
+            if given and isinstance(y, str):
+                frame = replace(frame, classes=frame.classes | {y})
+            features = self._features(frame) if given is None else self._features(frame).with_given(given)
             self._adopt(self._fit_known_rows(features), features, frame)
         for note in self.notes_:
             logger.info(note)
@@ -246,14 +248,13 @@ def _left_out(roles: Sequence[Role]) -> list[str]:
 
 
 def _as_given(y: Any, frame: Frame) -> Assignment:
-    """Known clusterings in any form: labels, label columns, an Assignment or a Model."""
-    given = (
-        y.assign(frame)
-        if isinstance(y, Model)
-        else y
-        if isinstance(y, Assignment)
-        else Assignment.from_labels(y)
-    )
+    """Known clusterings in any form: labels, label columns, a column's name, an Assignment or a Model."""
+    if isinstance(y, str):
+        (position,) = positions_of(frame, "y", [y])
+        y = {y: frame.column(position)}
+    if isinstance(y, Model):
+        return y.assign(frame)
+    given = y if isinstance(y, Assignment) else Assignment.from_labels(y, signs=True)
     if given.n_rows != frame.n_rows:
         raise ValueError(f"the given clustering has {given.n_rows} rows, but the table has {frame.n_rows}")
     return given

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from multiclust import _core
-from multiclust._types import Floats
+from multiclust._types import Floats, Summary
 from multiclust.assignment import Assignment
 from multiclust.model import (
     Apply,
@@ -57,13 +57,19 @@ class Features:
         return len(self.names)
 
     @cached_property
-    def summary(self) -> list[tuple[int, float, float, bool]]:
+    def summary(self) -> list[Summary]:
         """Per feature: the count of known values, the least, the greatest, and whether all are whole."""
         return self.table.summarize()
 
-    def remember_summary(self, summary: list[tuple[int, float, float, bool]]) -> None:
+    def remember_summary(self, summary: list[Summary]) -> None:
         """Spare `summary` its pass over the rows."""
         self.__dict__["summary"] = summary
+
+    def with_given(self, given: Assignment) -> "Features":
+        """The same features, with a known clustering."""
+        features = replace(self, given=given)
+        features.remember_summary(self.summary)
+        return features
 
     def matrix(self, rows: ArrayLike | None = None) -> Floats:
         """A C-ordered copy of some rows; by default all."""

@@ -28,6 +28,8 @@ class Bounds:
 
 
 Count: TypeAlias = Annotated[int, Bounds(1, 2**31 - 1, "[]")]
+#: How many runs, restarts, members or candidates: each takes time, whatever the table.
+Runs: TypeAlias = Annotated[int, Bounds(1, 10_000, "[]")]
 Positive: TypeAlias = Annotated[float, Bounds(0, ends="()")]
 NonNegative: TypeAlias = Annotated[float, Bounds(0)]
 Share: TypeAlias = Annotated[float, Bounds(0, 1, "[]")]

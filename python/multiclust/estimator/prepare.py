@@ -10,23 +10,18 @@ from multiclust._frame import Frame
 from multiclust._types import Floats
 from multiclust.estimator.features import Features
 from multiclust.estimator.roles import Role
-from multiclust.model import Apply, Constant, Expression, MapValues, NormContinuous, NormDiscrete, Ref
+from multiclust.estimator.scaling import Scale as Scale
+from multiclust.estimator.scaling import have_unlike_units as have_unlike_units
+from multiclust.estimator.scaling import known_values, scalings
+from multiclust.model import Apply, Constant, MapValues, NormDiscrete, Ref
 from multiclust.model.inputs import Value
 from multiclust.model.pipeline import Pipeline
 from multiclust.model.schema import Schema
 
-Scale: TypeAlias = Literal["standard", "minmax", "robust", "rank"]
 #: "keep" leaves NaN in the features. "fill" puts in the median, and the model does the same.
 Gaps: TypeAlias = Literal["keep", "fill"]
 #: "codes" is one feature holding 0, 1, ... per column; "onehot" is a 0/1 feature per category.
 Categories: TypeAlias = Literal["codes", "onehot"]
-
-#: A rank scale is exact at this many quantiles, and linear between them.
-RANK_KNOTS = 101
-
-
-#: Columns whose ranges differ by more than this factor are taken to be in different units.
-UNEQUAL_RANGES = 4.0
 
 
 def prepare(
@@ -40,8 +35,8 @@ def prepare(
     pipeline = Pipeline(schema.inputs, schema.needed(names), names)
     levels = tuple(role.categories if categories == "codes" else None for _, role in owners)
     features = Features(schema, tuple(names), pipeline.lend(pipeline.table(frame), names), levels)
-    if not any(role.categories or role.has_gaps for role in used):
-        features.remember_summary([(frame.n_rows, role.low, role.high, role.whole) for role in used])
+    if not any(role.categories for role in used):
+        features.remember_summary([role.summary for role in used])
     completed = _complete(features, [gaps == "fill" and role.has_gaps for _, role in owners], scale)
     # Scores add up in the order of definition, which must be that of the features.
     schema.sources.update({name: schema.sources.pop(name) for name in completed})
@@ -72,12 +67,6 @@ def adapt(
     return replace(prepared.evaluate(names), categories=prepared.categories)
 
 
-def have_unlike_units(features: Features) -> bool:
-    """Whether the features' ranges differ so much that the widest would decide every distance."""
-    ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
-    return max(ranges) > UNEQUAL_RANGES * min(ranges)
-
-
 def _encode(schema: Schema, role: Role, categories: Categories) -> list[str]:
     name = role.input.name
     if role.categories is None:
@@ -93,50 +82,36 @@ def _encode(schema: Schema, role: Role, categories: Categories) -> list[str]:
 def _complete(features: Features, fills: Sequence[bool], scale: Scale | None) -> list[str]:
     """Define the features with the gaps of some filled, and with the numbers scaled."""
     schema, names = features.schema, list(features.names)
-    if any(fills):
+    if filled := [position for position, fill in enumerate(fills) if fill]:
         # A row with nothing known must stay out of every cluster, so nothing is filled in it.
         tests = [Apply("isNotMissing", [Ref(name)]) for name in names]
         anything = schema.add("anything known", Apply("or", tests) if len(tests) > 1 else tests[0], "boolean")
         schema.sources[anything] = frozenset()
-    for position, (name, fill) in enumerate(zip(features.names, fills, strict=True)):
-        if not (fill or scale):
-            continue
-        values = features.table.select([position]).gather()[:, 0]
-        values = values[~np.isnan(values)]
-        is_category = all(schema.inputs[source].values for source in schema.sources[name])
-        if fill:
-            if features.categories[position]:
-                typical = float(np.bincount(values.astype(np.int64)).argmax())
-            else:
-                typical = values.mean() if is_category else np.quantile(values, 0.5, method="lower")
-            filler = Apply("if", [Ref(anything), Constant(float(typical))])
+        for position, values in zip(filled, known_values(features.select(filled)), strict=True):
+            value = Ref(names[position])
+            filler = Apply("if", [Ref(anything), Constant(_typical(features, position, values))])
             names[position] = schema.add(
-                f"{name} (filled)", Apply("if", [Apply("isMissing", [Ref(name)]), filler, Ref(name)])
+                f"{value.field} (filled)", Apply("if", [Apply("isMissing", [value]), filler, value])
             )
-        if scale and not is_category and len(values) and values.min() < values.max():
-            names[position] = schema.add(f"{name} (scaled)", scaling(names[position], values, scale))
+    if scale:
+        ends = enumerate(features.summary)
+        varying = [j for j, (_, low, high, _) in ends if low < high and not _is_category(features, j)]
+        scaled = scalings(features.select(varying), [names[j] for j in varying], scale)
+        for position, expression in zip(varying, scaled, strict=True):
+            names[position] = schema.add(f"{features.names[position]} (scaled)", expression)
     return names
 
 
-def scaling(name: str, values: Floats, scale: Scale) -> Expression:
-    """The field on the scale that these of its values give; they must not all be equal."""
-    if scale == "rank":
-        values = np.sort(values)
-        knots = np.unique(values[np.linspace(0, len(values) - 1, RANK_KNOTS).round().astype(np.int64)])
-        ranks = (np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")) / (
-            2 * len(values)
-        )
-        return NormContinuous(name, knots.tolist(), ranks.tolist(), "asExtremeValues")
-    # In units of a power of two, which changes no digit, squares neither overflow nor vanish.
-    unit = float(np.ldexp(1.0, np.frexp(np.abs(values).max())[1] - 1))
-    values = values / unit
-    if scale == "minmax":
-        shift, spread = values.min(), np.ptp(values)
-    elif scale == "robust":
-        low, shift, high = np.quantile(values, [0.25, 0.5, 0.75])
-        spread = (high - low) or values.std()
-    else:
-        shift, spread = values.mean(), values.std()
-    return Apply(
-        "/", [Apply("-", [Ref(name), Constant(float(shift) * unit)]), Constant(float(spread) * unit)]
-    )
+def _is_category(features: Features, position: int) -> bool:
+    schema = features.schema
+    return all(schema.inputs[source].values for source in schema.sources[features.names[position]])
+
+
+def _typical(features: Features, position: int, values: Floats) -> float:
+    """The commonest code, a flag's share, or a number's lower median."""
+    if features.categories[position]:
+        return float(np.bincount(values.astype(np.int64)).argmax())
+    if _is_category(features, position):
+        return float(values.mean())
+    values.partition(middle := (len(values) - 1) // 2)
+    return float(values[middle])

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from multiclust import _core
-from multiclust._buffers import Reading, is_numeric, lend
+from multiclust._buffers import is_numeric, lend
 from multiclust._frame import Frame
 from multiclust._messages import counted, listing
-from multiclust._types import Floats
+from multiclust._types import Floats, Summary
 from multiclust.estimator.identifiers import kind_of_integers
 from multiclust.estimator.missing_codes import find_codes
 from multiclust.model import Input
@@ -34,12 +34,9 @@ class Role:
     left_out: str | None = None
     #: The levels of a categorical column, in order.
     categories: tuple[Value, ...] | None = None
-    #: The least and greatest value of a numeric column, and whether any is missing.
-    low: float = math.nan
-    high: float = math.nan
     has_gaps: bool = False
-    #: Whether all its values are whole numbers.
-    whole: bool = False
+    #: Of a numeric column, after its codes for "missing" are taken out.
+    summary: Summary = (0, math.nan, math.nan, False)
 
 
 def assign_roles(
@@ -87,10 +84,10 @@ class _Judge:
     def by_type(self, j: int) -> Role | Input:
         """The column's role or, if it holds numbers, the rules for reading them."""
         name = self.frame.names[j]
-        if self.frame.array is not None:
-            return self._numeric._with(name=name)
         if name in self.frame.classes and not self.insist:
             return Role(Input(name, "string"), "class labels")
+        if self.frame.array is not None:
+            return self._numeric._with(name=name)
         if name.startswith(_PANDAS_INDEX) and not self.insist:
             return Role(Input(name, "string"), "id")
         column = self.frame.column(j)
@@ -133,7 +130,7 @@ class _Judge:
 
     def by_values(self, inputs: dict[int, Input]) -> dict[int, Role]:
         """The roles of the columns of numbers. A clean table is read once."""
-        table = lend(self.frame, [Reading(j, True, _number_or_gap) for j in inputs])
+        table = lend(self.frame, list(inputs), [True] * len(inputs), lambda _, cell: _number_or_gap(cell))
         summaries = table.summarize()
         found: dict[int, list[float]] = {slot: [] for slot in range(len(inputs))}
         names = [rules.name for rules in inputs.values()]
@@ -148,19 +145,17 @@ class _Judge:
         roles = {}
         for slot, (j, rules) in enumerate(inputs.items()):
             rules = replace(rules, missing=(*found[slot], *rules.missing)) if found[slot] else rules
-            roles[j] = self._numeric_role(j, rules, table.select([slot]), summaries[slot])
+            roles[j] = self._numeric_role(j, rules, table, slot, summaries[slot])
         if coded := [role.input.name for role in roles.values() if role.categories]:
             self.notes.append(f"Read as categories, going by name and values: {listing(coded)}.")
         return roles
 
-    def _numeric_role(
-        self, j: int, rules: Input, column: _core.Table, summary: tuple[int, float, float, bool]
-    ) -> Role:
+    def _numeric_role(self, j: int, rules: Input, table: _core.Table, slot: int, summary: Summary) -> Role:
         codes = [c for c in rules.missing if isinstance(c, float) and summary[1] <= c <= summary[2]]
 
         def values(count: int | None) -> Floats:
-            rows = None if count is None else np.arange(min(count, column.n_rows), dtype=np.uint32)
-            cells = column.gather(rows)[:, 0]
+            rows = None if count is None else np.arange(min(count, table.n_rows), dtype=np.uint32)
+            cells = table.select([slot]).gather(rows)[:, 0]
             return cells[~(np.isnan(cells) | np.isin(cells, codes))]
 
         known, low, high, whole = _core.Table(values(None)[:, None]).summarize()[0] if codes else summary
@@ -174,7 +169,7 @@ class _Judge:
             if kind == "category":
                 return self.as_categories(j, rules.missing)
             left_out = "id" if kind == "id" else None
-        return Role(rules, left_out, None, low, high, known < column.n_rows, whole)
+        return Role(rules, left_out, None, known < table.n_rows, (known, low, high, whole))
 
 
 def _holds_integers(frame: Frame, j: int) -> bool:

@@ -63,6 +63,7 @@ class Compiler:
         self.reads: list[Input] = []
         #: The fields that can leave a row with no result.
         self.blamed: list[str] = []
+        self._required: set[int] = set()
 
     def literal(self, value: Value | None, dtype: DataType, otherwise: float | None = None) -> float:
         """The number that stands for a value of this type."""
@@ -83,13 +84,15 @@ class Compiler:
 
     def require(self, name: str, step: int) -> None:
         """A row has no result if this step's value is invalid."""
-        self.steps.add("require", step, numbers=[len(self.blamed)])
-        self.blamed.append(name)
+        if step not in self._required:
+            self._required.add(step)
+            self.steps.append("require", (step,), (len(self.blamed),))
+            self.blamed.append(name)
 
     def read(self, column: Input) -> None:
         """Add a column, with its rules for missing, invalid and outlying values."""
         steps, dtype = self.steps, column.dtype
-        step = steps.add("load", numbers=[len(self.reads)])
+        step = steps.append("load", (), (len(self.reads),))
         self.reads.append(column)
         if dtype == "float":
             step = steps.strict("float", step)
@@ -103,10 +106,9 @@ class Compiler:
         raw = step
         if column.invalid:
             step = steps.replace(step, steps.within(step, self.spans(column.invalid, dtype)), INVALID)
-        valid = (
-            self.spans(column.values, dtype) if column.values else list(map(Interval.span, column.intervals))
-        )
-        if valid := valid or (self.spans((0, 1), dtype) if dtype == "boolean" else []):
+        if column.values or column.intervals or dtype == "boolean":
+            ranges = [] if column.values else list(map(Interval.span, column.intervals))
+            valid = ranges or self.spans(column.values or (0, 1), dtype)
             step = steps.add("if", steps.within(step, valid), step, steps.constant(INVALID))
         if column.outliers != "asIs" and dtype != "string":
             limits = (self.literal(column.low, dtype), self.literal(column.high, dtype))
@@ -145,7 +147,7 @@ class Compiler:
         if len(columns := self.steps.origins(text)) > 1:
             raise ValueError("text that may come from either of two columns cannot be cast to a number")
         for column in columns:
-            step = self.steps.add("onInvalid", step, self.steps.add("load", numbers=[len(self.reads)]))
+            step = self.steps.add("onInvalid", step, self.steps.append("load", (), (len(self.reads),)))
             self.reads.append(Input(self.reads[column].name, dtype))
         return step
 

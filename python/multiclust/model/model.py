@@ -1,6 +1,7 @@
 """The Model: what every method returns, every file holds, and the scorer applies."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -172,12 +173,8 @@ class Model(Part):
     def _score(
         self, method: Callable[[_core.Table], tuple[T, dict[int, int]]], X: TableLike, n_jobs: int | None
     ) -> T:
-        table = self._scoring.pipeline.table(X)
-        if n_jobs is None:
-            result, invalid = method(table)
-        else:
-            with running(n_jobs):
-                result, invalid = method(table)
+        with nullcontext() if n_jobs is None else running(n_jobs):  # `running` would slow a single row
+            result, invalid = method(self._scoring.pipeline.table(X))
         if invalid:
             self._scoring.warn(invalid)
         return result

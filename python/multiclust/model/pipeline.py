@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import numpy as np
 
 from multiclust import _core
-from multiclust._buffers import Reading, lend
+from multiclust._buffers import lend
 from multiclust._frame import as_frame, is_readable
 from multiclust._types import Floats, TableLike
 from multiclust.model.compiler import Compiler
@@ -56,23 +55,24 @@ class Pipeline:
         self.reads = [column.name for column in self.compiler.reads]
         position = {name: index for index, name in enumerate(self.columns)}
         self._positions = None if self.reads == self.columns else [position[name] for name in self.reads]
-        self._spellings = [spellings_of(column) for column in self.compiler.reads]
-        self._numeric = all(column.dtype != "string" for column in self.compiler.reads)
+        text = (column for column in self.compiler.reads if column.dtype == "string")
+        self._spellings = {column.name: spellings_of(column) for column in text}
 
     def table(self, X: TableLike, words: dict[str, float] | None = None) -> _core.Table:
         """The columns that the program loads. ``words`` collects the codes of all text seen."""
-        plain = type(X) is np.ndarray and self._numeric and X.ndim == 2 and is_readable(X.dtype)
+        plain = type(X) is np.ndarray and not self._spellings and X.ndim == 2 and is_readable(X.dtype)
         if plain and X.shape[1] == len(self.columns):
             return _core.Table(X, self._positions)
         frame = as_frame(X)
         words = {} if words is None else words
         words.update(self.compiler.words)
         positions = frame.locate(self.reads, self.columns)
-        readings = [
-            Reading(at, column.dtype != "string", partial(_convert, column, words, spellings))
-            for at, column, spellings in zip(positions, self.compiler.reads, self._spellings, strict=True)
-        ]
-        return lend(frame, readings)
+        reads = self.compiler.reads
+
+        def convert(slot: int, cell: object) -> float:
+            return _convert(reads[slot], words, self._spellings.get(reads[slot].name, {}), cell)
+
+        return lend(frame, positions, [column.dtype != "string" for column in reads], convert)
 
     def program(self, keep: Sequence[int]) -> _core.Program:
         """The program that leaves the values of these steps."""

@@ -24,11 +24,13 @@ class Steps:
         self._known: dict[tuple[str, tuple[int, ...], bytes], int] = {}
 
     def add(self, name: str, *args: int, numbers: Sequence[float] = ()) -> int:
-        key = (name, args, array("d", numbers).tobytes())
-        if key not in self._known:
-            self._known[key] = len(self.steps)
-            self.steps.append((name, args, numbers))
-        return self._known[key]
+        step = self._known.setdefault((name, args, array("d", numbers).tobytes()), len(self.steps))
+        return step if step < len(self.steps) else self.append(name, args, numbers)
+
+    def append(self, name: str, args: tuple[int, ...], numbers: Sequence[float]) -> int:
+        """Add a step that cannot be a repeat."""
+        self.steps.append((name, args, tuple(numbers)))
+        return len(self.steps) - 1
 
     def origins(self, step: int) -> set[int]:
         """The columns whose cells the step may pass on unchanged."""
