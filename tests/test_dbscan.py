@@ -17,7 +17,7 @@ AS_GIVEN = {"missing": []}
 
 
 @settings(max_examples=100)
-@given(tables(), st.integers(1, 12))
+@given(tables(may_be_wide=True), st.integers(1, 12))
 def test_equals_the_definition_in_any_row_order(table, min_samples):
     X, eps = table
     options = {"columns": range(X.shape[1]), **AS_GIVEN}

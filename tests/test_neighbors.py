@@ -11,10 +11,12 @@ from tests.reference.density import distances
 
 
 @st.composite
-def tables(draw, most_rows=400, most_columns=5):
+def tables(draw, most_rows=400, most_columns=5, may_be_wide=False):
     """A table and a radius: lattices with ties and duplicates, offsets, heavy tails and gaps."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     shape = rng.integers(20, most_rows), rng.integers(1, most_columns + 1)
+    if wide := may_be_wide and draw(st.booleans()):
+        shape = 2 * shape[0], rng.choice([8, 9, 17, 40])
     kind = draw(st.sampled_from(["lattice", "tenths", "offset", "blobs", "tails"]))
     if kind == "blobs":
         X = rng.random((4, shape[1]))[rng.integers(4, size=shape[0])] + rng.normal(0, 0.04, shape)
@@ -25,13 +27,19 @@ def tables(draw, most_rows=400, most_columns=5):
         step, offset = {"lattice": (1.0, 0), "tenths": (0.1, 0), "offset": (0.1, 1.7e9)}[kind]
         X = offset + step * rng.integers(0, 2 + rng.integers(3, 200) ** (1 / shape[1]) * 2, shape)
         eps = step * np.sqrt(rng.integers(1, 6))
+    if wide:
+        # A radius that some pair has exactly, so that the screen must leave it in doubt.
+        X *= rng.choice([1, 1, 1e-60, 1e60])
+        X[: rng.choice([0, 1, shape[0] // 3])] += 1e5 * X.std()
+        apart = distances(X[::9], X)
+        eps = np.quantile(apart[apart > 0], rng.uniform(0.002, 0.04), method="lower")
     if draw(st.booleans()):
-        X[rng.random(shape) < 0.03] = np.nan
+        X[rng.random(shape) < 0.1 / shape[1]] = np.nan
     return X, float(eps)
 
 
 @settings(max_examples=80)
-@given(tables(), st.integers(1, 40))
+@given(tables(may_be_wide=True), st.integers(1, 40))
 def test_every_query_equals_brute_force(table, count):
     X, eps = table
     index, queries = Index(X[::2]), X[: len(X) // 2]

@@ -55,7 +55,7 @@ class Index:
         return self._table if queries is None else self._pipeline.table(queries)
 
     def count(self, eps: float, queries: TableLike | None = None) -> Indices:
-        """For each query, the number of rows within ``eps``. Time and memory ignore how many there are."""
+        """For each query, the number of rows within ``eps``. No list of them is made."""
         with running(self.n_jobs):
             return self._tree.count(self._queries(queries), _radius(eps))
 

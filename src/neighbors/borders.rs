@@ -1,5 +1,6 @@
 //! The points that are not core, but that a component reaches.
 
+use super::sweep::{Hit, Sweep, Visitor};
 use super::{Components, NONE, Tree, bits};
 use crate::error::Result;
 use crate::job::Job;
@@ -33,6 +34,35 @@ impl Reached {
     }
 }
 
+/// Lists the components that reach each query of a sweep.
+struct Reachers<'a, F> {
+    labels: &'a [u32],
+    node_labels: &'a [u32],
+    reaches: &'a F,
+    found: Vec<(usize, Vec<u32>)>,
+}
+
+impl<F: Fn(usize, usize) -> bool> Visitor for Reachers<'_, F> {
+    fn select(&mut self, node: usize, queries: &mut Vec<usize>) {
+        match self.node_labels[node] {
+            NONE => queries.clear(),
+            MIXED => {}
+            label => queries.retain(|&query| !self.found[query].1.contains(&label)),
+        }
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, query: usize, hit: Hit) {
+        let (point, found) = &mut self.found[query];
+        for core in bits(hit.within()).map(|lane| hit.start + lane) {
+            let label = self.labels[core];
+            if label != NONE && !found.contains(&label) && (self.reaches)(core, *point) {
+                found.push(label);
+            }
+        }
+    }
+}
+
 impl Components {
     /// Each component's border points, ascending: those within the limit of a core for which
     /// `reaches(core, point)` holds. A point belongs to every component that reaches it.
@@ -44,6 +74,18 @@ impl Components {
         reaches: impl Fn(usize, usize) -> bool + Sync + Send,
     ) -> Result<Vec<Vec<u32>>> {
         let node_labels = tree.fold(|points| self.labels[points].iter().copied().fold(NONE, merge), merge);
+        let mut lists = vec![Vec::new(); self.count];
+        if let Some(sweep) = Sweep::of(job, tree, tree, limit) {
+            let (labels, node_labels) = (&self.labels, &node_labels);
+            let found = sweep.batches((0..labels.len()).filter(|&point| labels[point] == NONE), |batch| {
+                let found = batch.iter().map(|&point| (point, Vec::new())).collect();
+                Ok(sweep.run(batch, Reachers { labels, node_labels, reaches: &reaches, found })?.found)
+            })?;
+            for (point, labels) in found {
+                labels.into_iter().for_each(|label| lists[label as usize].push(point as u32));
+            }
+            return Ok(lists);
+        }
         let search = |leaf: usize| {
             let (start, mut reached) = (tree.points(leaf).start, Reached::default());
             let labels = self.labels[tree.points(leaf)].iter();
@@ -74,7 +116,6 @@ impl Components {
             ));
             Ok((start, reached))
         };
-        let mut lists = vec![Vec::new(); self.count];
         for (start, reached) in job.map(tree.leaves(), search)? {
             for (label, set) in reached.0 {
                 lists[label as usize].extend(bits(set).map(|lane| (start + lane) as u32));

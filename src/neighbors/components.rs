@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::screen::BLOCK;
+use super::sweep::{Hit, Sweep, Visitor};
 use super::{Tree, bits, both};
 use crate::error::Result;
 use crate::job::Job;
@@ -75,7 +77,11 @@ impl Components {
             sets: UnionFind::new(tree.n_points()),
             delegates: (0..tree.n_nodes()).map(|_| AtomicU32::new(NONE)).collect(),
         };
-        if tree.n_points() > 0 {
+        if let Some(sweep) = Sweep::of(job, tree, tree, limit) {
+            sweep.batches((0..tree.n_points()).filter(|&point| is_core[point]), |batch| {
+                sweep.run(batch, Links { linker: &linker, is_core, batch }).map(|_| Vec::<()>::new())
+            })?;
+        } else if tree.n_points() > 0 {
             linker.connect(0);
         }
         job.check()?;
@@ -232,6 +238,41 @@ impl<F: Fn(usize, usize) -> bool + Sync> Linker<'_, F> {
                         _ => {}
                     }
                 }
+            }
+        }
+    }
+}
+
+/// Joins each core of a sweep with the cores before it.
+struct Links<'a, F> {
+    linker: &'a Linker<'a, F>,
+    is_core: &'a [bool],
+    batch: &'a [usize],
+}
+
+impl<F: Fn(usize, usize) -> bool + Sync> Visitor for Links<'_, F> {
+    fn select(&mut self, node: usize, queries: &mut Vec<usize>) {
+        let (linker, points) = (self.linker, self.linker.tree.points(node));
+        if linker.cores[node] == 0 {
+            return queries.clear();
+        }
+        queries.retain(|&query| self.batch[query] > points.start);
+        if points.len() <= BLOCK && !queries.is_empty() && linker.root(node).is_none() {
+            (node + 1..linker.tree.after(node)).rev().for_each(|below| _ = linker.root(below));
+        }
+        if let Some(root) = linker.root(node) {
+            queries.retain(|&query| linker.sets.find(self.batch[query]) != root);
+        }
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, query: usize, hit: Hit) {
+        let (point, sets) = (self.batch[query], &self.linker.sets);
+        let mut root = sets.find(point);
+        for other in bits(hit.within()).map(|lane| hit.start + lane) {
+            if self.is_core[other] && sets.find(other) != root && (self.linker.linked)(point, other) {
+                sets.join(point, other);
+                root = sets.find(point);
             }
         }
     }

@@ -4,6 +4,7 @@
 //! in range counts by its weight, and bounds settle whole nodes against a threshold, so the work
 //! follows the edges of neighbourhoods and not their size.
 
+use super::sweep::{Hit, Sweep, Visitor};
 use super::{LEAF, Tree, bits, both, lanes};
 use crate::error::Result;
 use crate::job::Job;
@@ -47,6 +48,14 @@ struct Share {
 
 impl Sums<'_> {
     fn run(&self) -> Result<Vec<f64>> {
+        if self.kernel == Kernel::Rectangular
+            && let Some(sweep) = Sweep::of(self.job, self.tree, self.queries, self.limit)
+        {
+            let (tree, enough) = (self.tree, self.threshold.unwrap_or(f64::INFINITY));
+            return sweep.batches(0..self.queries.n_points(), |batch| {
+                Ok(sweep.run(batch, Counts { tree, enough, sums: vec![0.0; batch.len()] })?.sums)
+            });
+        }
         let mut sums = vec![0.0; self.queries.n_points()];
         if !sums.is_empty() && self.tree.n_points() > 0 {
             self.descend(0, &Share { open: vec![0], ..Share::default() }, &mut sums)?;
@@ -130,10 +139,7 @@ impl Sums<'_> {
             tree.weight(points.start + lane..points.start + lane + 1)
         });
         if self.kernel == Kernel::Rectangular {
-            let (within, distinct) =
-                (tree.within(leaf, query, self.limit), tree.weight(points.clone()) == points.len());
-            return if distinct { within.count_ones() as usize } else { bits(within).map(weight).sum() }
-                as f64;
+            return tree.weight_of(points.start, tree.within(leaf, query, self.limit)) as f64;
         }
         let distances = tree.distances(leaf, query);
         let (mut rows, mut squares) = (0.0, 0.0);
@@ -142,6 +148,24 @@ impl Sums<'_> {
             squares += weight(lane) as f64 * distances[lane];
         }
         rows - squares / self.limit
+    }
+}
+
+/// Counts the rows around each query of a sweep, until there are enough.
+struct Counts<'a> {
+    tree: &'a Tree,
+    enough: f64,
+    sums: Vec<f64>,
+}
+
+impl Visitor for Counts<'_> {
+    fn select(&mut self, _: usize, queries: &mut Vec<usize>) {
+        queries.retain(|&query| self.sums[query] < self.enough);
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, query: usize, hit: Hit) {
+        self.sums[query] += self.tree.weight_of(hit.start, hit.within()) as u32 as f64;
     }
 }
 

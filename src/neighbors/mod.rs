@@ -6,18 +6,24 @@
 //!
 //! Squared distances add their terms as the scorer does. Rounding is monotone, so the same sum over
 //! the gaps between two boxes is a true bound, and no test needs a tolerance.
+//!
+//! In many columns boxes prune little. Queries then go in batches (`sweep`), and products in `f32`
+//! settle nearly all pairs (`screen`).
 
 pub mod batch;
 mod borders;
 mod components;
 mod density;
+mod nearest;
 mod order;
 mod query;
+mod screen;
+mod sweep;
 mod tree;
 
 pub use components::{Components, NONE, UnionFind};
 pub use density::Kernel;
-pub use query::Nearest;
+pub use nearest::Nearest;
 pub use tree::{LEAF, Point, Tree, bits, lanes};
 
 /// The largest squared distance whose root is at most `eps`: the `limit` of every query.

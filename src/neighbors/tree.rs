@@ -1,8 +1,10 @@
 //! The tree of boxes over distinct points, and its distance kernels.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::order::{DUPLICATE, arrange, position};
+use super::screen::Screen;
 use crate::error::Result;
 use crate::job::{Job, check_memory};
 use crate::rowset::RowSet;
@@ -50,6 +52,7 @@ pub struct Tree {
     nodes: Vec<Node>,
     /// For each node and dim, the least and the greatest coordinate.
     boxes: Vec<[f64; 2]>,
+    screen: OnceLock<Screen>,
 }
 
 /// Unlike `f64::max`, one instruction.
@@ -106,7 +109,7 @@ impl Tree {
     pub fn build(job: &Job, table: &Table, dims: &[usize], rows: &Rows) -> Result<Self> {
         let (count, n_dims) = (rows.len(), dims.len());
         crate::ensure!(n_dims > 0, "a neighbourhood needs at least one column");
-        check_memory(count as f64 * (18 * n_dims + 20) as f64, "the index", "use fewer rows or columns")?;
+        check_memory(count as f64 * (24 * n_dims + 20) as f64, "the index", "use fewer rows or columns")?;
         let table = table.select(dims)?;
         let columns = job.map(0..n_dims, |dim| {
             let mut values = vec![0.0; count];
@@ -143,7 +146,16 @@ impl Tree {
         if !cuts.is_empty() {
             add_nodes(&mut nodes, &cuts, 0..cuts.len(), 0);
         }
-        let mut tree = Self { n_dims, coordinates, stride, rows, starts, nodes, boxes: Vec::new() };
+        let mut tree = Self {
+            n_dims,
+            coordinates,
+            stride,
+            rows,
+            starts,
+            nodes,
+            boxes: Vec::new(),
+            screen: OnceLock::new(),
+        };
         tree.boxes = tree.find_boxes();
         Ok(tree)
     }
@@ -170,6 +182,11 @@ impl Tree {
         boxes
     }
 
+    pub(super) fn screen(&self) -> &Screen {
+        self.screen.get_or_init(|| Screen::new(self))
+    }
+
+    #[inline(always)]
     pub fn n_dims(&self) -> usize {
         self.n_dims
     }
@@ -194,6 +211,12 @@ impl Tree {
         &self.coordinates[dim * self.stride..][..self.n_points()]
     }
 
+    /// One coordinate of the points from `start` on. Lanes beyond the last point are arbitrary.
+    #[inline(always)]
+    pub(super) fn run(&self, dim: usize, start: usize) -> &[f64] {
+        &self.coordinates[dim * self.stride + start..][..LEAF]
+    }
+
     /// The coordinates of some points, point after point.
     pub fn gather(&self, points: &[u32]) -> Vec<f64> {
         let mut values = Vec::with_capacity(points.len() * self.n_dims);
@@ -213,6 +236,16 @@ impl Tree {
     #[inline(always)]
     pub fn weight(&self, points: Range<usize>) -> usize {
         (self.starts[points.end] - self.starts[points.start]) as usize
+    }
+
+    /// The number of rows at some lanes of the points from `start` on.
+    #[inline(always)]
+    pub(super) fn weight_of(&self, start: usize, set: u32) -> usize {
+        let span = LEAF - set.leading_zeros() as usize;
+        if self.weight(start..start + span) == span {
+            return set.count_ones() as usize;
+        }
+        bits(set).map(|lane| self.weight(start + lane..start + lane + 1)).sum()
     }
 
     /// The rows at some distinct points, among a table's `n_rows`.
@@ -308,10 +341,10 @@ impl Tree {
     }
 
     #[inline(always)]
-    fn add_squares(&self, leaf: usize, difference: impl Fn(usize, f64) -> f64) -> [f64; LEAF] {
-        let (start, mut sums) = (self.points(leaf).start, [0.0; LEAF]);
+    fn add_squares(&self, start: usize, difference: impl Fn(usize, f64) -> f64) -> [f64; LEAF] {
+        let mut sums = [0.0; LEAF];
         for dim in 0..self.n_dims {
-            let values = &self.coordinates[dim * self.stride + start..][..LEAF];
+            let values = self.run(dim, start);
             for lane in 0..LEAF {
                 let difference = difference(dim, values[lane]);
                 sums[lane] += difference * difference;
@@ -323,7 +356,25 @@ impl Tree {
     /// The squared distances of a leaf's points from the query. Unfilled lanes are arbitrary.
     #[inline(always)]
     pub fn distances(&self, leaf: usize, query: Point) -> [f64; LEAF] {
-        self.add_squares(leaf, |dim, value| value - query.get(dim))
+        self.distances_from(self.points(leaf).start, query)
+    }
+
+    #[inline(always)]
+    pub(super) fn distances_from(&self, start: usize, query: Point) -> [f64; LEAF] {
+        self.add_squares(start, |dim, value| value - query.get(dim))
+    }
+
+    /// Some points, each with its squared distance from the query.
+    pub fn distances_to(&self, query: Point, points: impl Iterator<Item = u32>) -> Vec<(u32, f64)> {
+        let mut found = Vec::from_iter(points.map(|point| (point, 0.0)));
+        for dim in 0..self.n_dims {
+            let (column, own) = (self.column(dim), query.get(dim));
+            for (point, sum) in &mut found {
+                let difference = column[*point as usize] - own;
+                *sum += difference * difference;
+            }
+        }
+        found
     }
 
     /// The points of a leaf that are within the limit of the query.
@@ -336,7 +387,7 @@ impl Tree {
     /// The points of a leaf that are within the limit of a box.
     #[inline(always)]
     pub fn near_box(&self, leaf: usize, sides: &[[f64; 2]], limit: f64) -> u32 {
-        let gaps = self.add_squares(leaf, |dim, value| gap(sides[dim], [value; 2]));
+        let gaps = self.add_squares(self.points(leaf).start, |dim, value| gap(sides[dim], [value; 2]));
         lanes(|lane| gaps[lane] <= limit) & self.filled(leaf)
     }
 }

@@ -57,20 +57,19 @@ impl Region {
         let members = Tree::build(job, table, dims, &Rows::Picked(&rows.to_vec()))?;
         let outsiders =
             Tree::build(job, table, dims, &Rows::Picked(&outsiders(table, dims, &members, &rows, eps)))?;
-        let radius = |scratch: &mut Nearest, center: Point| match outsiders.nearest(center, 1, limit, scratch)
-        {
+        let radius = |nearest: &[(u32, f64)]| match nearest {
             [] => Some(eps),
             [(_, squared), ..] => (*squared > 0.0).then(|| squared.sqrt() * (1.0 - 1e-9)),
         };
         let cores = Tree::build(job, table, dims, &Rows::Picked(cores))?;
-        let radii = map_points(job, &cores, radius)?;
+        let radii = outsiders.map_nearest(job, &cores, 1, limit, |_, nearest| radius(nearest))?;
         let extra = map_points(job, &members, |scratch, member| {
             let mut covered = false;
             cores.search(member, limit, scratch, |core, squared| {
                 covered = radii[core].is_some_and(|radius| squared.sqrt() <= radius);
                 if covered { -1.0 } else { limit }
             });
-            (!covered).then(|| radius(scratch, member))
+            (!covered).then(|| radius(outsiders.nearest(member, 1, limit, scratch)))
         })?;
         let lost = (0..extra.len()).filter(|&point| extra[point] == Some(None));
         let lost = lost.map(|point| members.rows(point).len()).sum();

@@ -71,13 +71,14 @@ impl<'a, W: Weighting> Survey<'a, W> {
         )?;
         let (limit, kept) = (squared_limit(eps), AtomicUsize::new(0));
         let weights = Vec::from_iter((0..tree.n_points()).map(|point| tree.rows(point).len() as f64));
-        let points = tree.map_neighborhoods(job, limit, Offsets::default, |offsets, point, neighbors| {
-            job.check()?;
-            job.advance(1);
-            offsets.fill(tree, &weights, point, neighbors);
-            let fits = kept.fetch_add(neighbors.len(), Relaxed) < KEPT_NEIGHBORS;
-            Ok((weighting.learn(offsets)?, fits.then(|| neighbors.into())))
-        })?;
+        let points =
+            tree.map_neighborhoods(job, tree, limit, Offsets::default, |offsets, point, neighbors| {
+                job.check()?;
+                job.advance(1);
+                offsets.fill(tree, &weights, point, neighbors);
+                let fits = kept.fetch_add(neighbors.len(), Relaxed) < KEPT_NEIGHBORS;
+                Ok((weighting.learn(offsets)?, fits.then(|| neighbors.into())))
+            })?;
         let coordinates = tree.gather(&Vec::from_iter(0..tree.n_points() as u32));
         Ok(Self { tree, weighting, eps, limit, coordinates, points })
     }
