@@ -59,6 +59,8 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    if page.file.src_uri == "index.md":
+        page.meta["hide"] = ["navigation"]
     if page.file.src_uri == "choosing.md":
         page.meta["hide"] = ["toc"]
         return with_every_method(markdown)
