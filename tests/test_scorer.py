@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import coo_matrix, csc_array, csr_array
 
 import multiclust as mc
 from multiclust.model import Field
@@ -57,6 +58,21 @@ def test_the_filter_never_changes_the_nearest_centre(seed, width, count, offset,
     model = mc.Model([mc.View([mc.Cluster(names, c) for c in centers])], names, "euclidean", fields=fields)
     expected = np.tile(score_rows(model, X)[0], (9, 1))
     np.testing.assert_array_equal(model.labels(np.array(np.tile(X, (9, 1)), order=order)), expected)
+    np.testing.assert_array_equal(model.labels(csr_array(X)), expected[: len(X)])
+
+
+@given(
+    strategies.seeds, st.integers(2, 19), st.sampled_from([csr_array, csc_array, coo_matrix]), st.booleans()
+)
+def test_sparse_rows_get_the_labels_of_dense_ones(seed, count, form, whole):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(-2, 3, (300, 12)) * (rng.random((300, 12)) < 0.3) * (1 if whole else rng.random(12))
+    views = [
+        mc.View([mc.Cluster(dims, rng.integers(-1, 2, (2, len(dims))) / 2) for _ in range(count)])
+        for dims in ([1, 4, 5, 11], [0, 4, 7])
+    ]
+    model = mc.Model(views, list("abcdefghijkl"))
+    np.testing.assert_array_equal(model.labels(form(X)), score_rows(model, X.astype(float))[0])
 
 
 @given(strategies.seeds, st.sampled_from([3, 60]), st.sampled_from([0.0, 1.7e9]))

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::model::ops::Op;
 use crate::model::program::{Program, Step};
 use crate::model::{Cluster, Combine, Compare, Field, Measure, Model, Normalization, Rule, View};
-use crate::score::{Invalid, Scorer};
+use crate::score::{Invalid, Scorer, SparseRows};
 
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 /// Step, compare function, its numbers, weight, gap weight, and whether it is constant.
@@ -133,6 +133,26 @@ impl PyScorer {
     fn labels<'py>(&self, py: Python<'py>, table: &PyTable) -> PyResult<(Matrix<'py, i32>, Invalid)> {
         let shape = [table.0.n_rows(), self.0.model().views.len()];
         filled(py, shape, false, self.0.cost(), RESULT, |job, out| self.0.labels(job, &table.0, out))
+    }
+
+    /// From SciPy's CSR arrays and each column's place in the program; see `Scorer::sparse_labels`.
+    fn sparse_labels<'py>(
+        &self,
+        py: Python<'py>,
+        starts: PyReadonlyArray1<i32>,
+        columns: PyReadonlyArray1<i32>,
+        values: PyReadonlyArray1<f64>,
+        places: PyReadonlyArray1<i32>,
+    ) -> PyResult<(Matrix<'py, i32>, bool)> {
+        let rows = SparseRows {
+            starts: starts.as_slice()?,
+            columns: columns.as_slice()?,
+            values: values.as_slice()?,
+        };
+        let (shape, places) =
+            ([rows.starts.len().saturating_sub(1), self.0.model().views.len()], places.as_slice()?);
+        let cost = (1 + rows.values.len() / rows.starts.len().max(1)) * (8 + self.0.n_clusters());
+        filled(py, shape, true, cost, RESULT, |job, out| self.0.sparse_labels(job, &rows, places, out))
     }
 
     fn distances<'py>(&self, py: Python<'py>, table: &PyTable) -> PyResult<(Matrix<'py, f64>, Invalid)> {

@@ -91,6 +91,15 @@ impl Program {
         self.steps.len()
     }
 
+    pub fn n_columns(&self) -> usize {
+        self.n_columns
+    }
+
+    /// Whether it computes nothing, so that no row of numbers can be invalid.
+    pub fn only_loads(&self) -> bool {
+        self.steps.iter().all(|step| matches!(step.op, Op::Load(_) | Op::Require(_)))
+    }
+
     pub fn keeps(&self, step: usize) -> bool {
         self.kept.get(step) == Some(&true)
     }

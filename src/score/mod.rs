@@ -7,13 +7,17 @@ mod exact;
 mod filter;
 mod indexed;
 mod narrow;
+mod sparse;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use boxes::Boxes;
 use filter::Filter;
 use indexed::Indexed;
+use sparse::Sparse;
+pub use sparse::SparseRows;
 pub use worker::{Pass, Worker};
 
 use crate::error::Result;
@@ -49,6 +53,8 @@ pub struct Scorer {
     /// How often the plans step the lookahead in one tile.
     prefetch_steps: usize,
     cost: usize,
+    /// The plans for sparse rows, if every view has one; made when first needed.
+    sparse: OnceLock<Option<Vec<Sparse>>>,
 }
 
 /// For each input or derived field to blame, the rows that it left with no result.
@@ -78,7 +84,8 @@ impl Scorer {
             dims.into_iter().map(|dim| model.fields[dim].step).collect()
         };
         let view_steps = model.views.iter().map(steps_of).collect();
-        Ok(Self { cost: 1 + model.program.cost() + values, plans, view_steps, prefetch_steps, model })
+        let cost = 1 + model.program.cost() + values;
+        Ok(Self { cost, plans, view_steps, prefetch_steps, model, sparse: OnceLock::new() })
     }
 
     pub fn model(&self) -> &Model {
@@ -130,6 +137,28 @@ impl Scorer {
         self.fill(&Pass::new(self, job, table)?, self.plans.len(), out, |worker, rows, out| {
             worker.labels(rows, out)
         })
+    }
+
+    /// Writes the labels of sparse rows, view by view. A row that is left to `labels` has -2, and
+    /// if some view has no plan for sparse rows, all are and the result is false.
+    pub fn sparse_labels(
+        &self,
+        job: &Job,
+        rows: &SparseRows,
+        places: &[i32],
+        out: &mut [i32],
+    ) -> Result<bool> {
+        let plan = |(plan, view): (&Plan, &View)| match plan {
+            Plan::Filter(filter) if self.model.program.only_loads() => {
+                Sparse::plan(&self.model, view, &filter.dims)
+            }
+            _ => None,
+        };
+        let plans = self.sparse.get_or_init(|| self.plans.iter().zip(&self.model.views).map(plan).collect());
+        for (plan, out) in plans.iter().flatten().zip(out.chunks_mut(rows.starts.len().max(2) - 1)) {
+            plan.label(job, rows, places, out)?;
+        }
+        Ok(plans.is_some())
     }
 
     /// Writes each row's score against each cluster, row by row.

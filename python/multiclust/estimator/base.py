@@ -198,7 +198,8 @@ class Estimator(_Declarative, ClusterMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: TableLike) -> Labels:
         """Each row's label in the first view; ``model_.labels`` gives all views."""
         frame = self._fitted_frame(X)
-        return np.ascontiguousarray(self.model_.labels(frame, n_jobs=self.n_jobs)[:, 0])
+        rows = frame if frame.sparse is None or X is frame else X  # sparse rows score faster as they are
+        return np.ascontiguousarray(self.model_.labels(rows, n_jobs=self.n_jobs)[:, 0])
 
     def _fitted_frame(self, X: TableLike) -> Frame:
         """New rows, after the checks that scikit-learn expects."""

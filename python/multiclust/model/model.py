@@ -196,6 +196,10 @@ class Model(Part):
             The position in the view of the nearest cluster ("best"), or of the first that holds
             the row ("region"); -1 for no cluster.
         """
+        if hasattr(type(X), "tocsr"):
+            with running(n_jobs):
+                if (labels := self._scoring.sparse_labels(X)) is not None:
+                    return labels
         return self._score(self._scoring.scorer.labels, X, n_jobs)
 
     def assign(self, X: TableLike, *, n_jobs: int | None = None) -> Assignment:

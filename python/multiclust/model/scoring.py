@@ -9,6 +9,7 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._messages import counted, listing
+from multiclust._types import Labels
 from multiclust.model.clusters import Cluster
 from multiclust.model.expressions import references
 from multiclust.model.inputs import Interval
@@ -97,6 +98,28 @@ class Scoring:
         """Built on first use, since it may index many centres."""
         program = self.pipeline.program([field[0] for field in self._fields])
         return _core.Scorer(program, self._fields, self._measure, self._views)
+
+    def sparse_labels(self, X: Any) -> Labels | None:
+        """The labels of a SciPy sparse matrix from its stored values alone; None if the model needs more."""
+        if X.shape[1:] != self._places.shape or X.dtype.kind not in "fiub" or X.nnz >= 2**31:
+            return None
+        X = X.tocsr()
+        if not X.has_canonical_format:
+            return None
+        starts, columns = (np.ascontiguousarray(part, np.int32) for part in (X.indptr, X.indices))
+        values = np.ascontiguousarray(X.data, np.float64)
+        labels, planned = self.scorer.sparse_labels(starts, columns, values, self._places)
+        if not planned:
+            return None
+        if len(doubtful := np.flatnonzero((labels < -1).any(axis=1))):
+            labels[doubtful] = self.scorer.labels(self.pipeline.table(X[doubtful]))[0]
+        return np.ascontiguousarray(labels)
+
+    @cached_property
+    def _places(self) -> Labels:
+        """For each of the model's columns, its place among those that the program loads, or -1."""
+        place = {name: index for index, name in enumerate(self.pipeline.reads)}
+        return np.array([place.get(name, -1) for name in self.pipeline.columns], np.int32)
 
     def warn(self, invalid: dict[int, int], stacklevel: int = 4) -> None:
         """Give the one warning about rows with no result."""
