@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from multiclust import _core
 from multiclust._frame import Frame
+from multiclust._types import Floats
 
 
 def lend(
@@ -19,8 +20,10 @@ def lend(
     ``numeric`` says of each whether its numbers stand for themselves. Other cells go through
     ``convert``, which takes the column's place in ``positions`` and one distinct value.
     """
-    if frame.array is not None and all(numeric):
-        return _core.Table(frame.array, positions)
+    most = 2 * len(positions) > len(frame.names) > 3
+    array = frame.block() if frame.array is None and most and all(numeric) else frame.array
+    if array is not None and all(numeric):
+        return _core.Table(array, positions)
     if (matrix := frame.sparse) is not None and all(numeric):
         rows = np.ascontiguousarray(matrix.indices, np.int32)
         return _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data).select(
@@ -36,12 +39,21 @@ def lend(
 
 def is_numeric(column: Any) -> bool:
     """Whether a frame's column holds numbers or truth values."""
-    if isinstance(column, np.ndarray):
+    if isinstance(column, np.ndarray) or column.type.id in _dtypes():
         return True
     from pyarrow import types
 
-    tests = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
-    return any(test(column.type) for test in tests)
+    return any(
+        test(column.type) for test in (types.is_floating, types.is_boolean, types.is_decimal, types.is_null)
+    )
+
+
+@cache
+def _dtypes() -> dict[int, np.dtype[Any]]:
+    """The Arrow types, by id, whose buffers the core reads in place."""
+    import pyarrow as pa
+
+    return {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, "dfqihbQIHB")}
 
 
 def _encode_all(columns: list[Any], n_rows: int) -> list[Any]:
@@ -72,23 +84,24 @@ def _encode(column: Any) -> Any:
 def _chunks(column: Any, convert: Callable[[Any], float]) -> list[Any]:
     if isinstance(column, np.ndarray):
         return [(column, None, None)]
+    if column.type.id in _dtypes():
+        return [_chunk(chunk) for chunk in filter(len, column.chunks)]
     import pyarrow as pa
 
-    chunks = []
-    words, dictionary = None, None
+    if pa.types.is_decimal(column.type):  # the direct cast does not round correctly
+        return _chunks(column.cast(pa.string()).cast(pa.float64()), convert)
+    if not pa.types.is_dictionary(column.type):
+        return _chunks(column.cast(pa.uint8() if pa.types.is_boolean(column.type) else pa.float32()), convert)
+    chunks, words, dictionary = [], None, None
     for chunk in filter(len, column.chunks):
-        if pa.types.is_dictionary(chunk.type):
-            if words is None or not chunk.dictionary.equals(words):
-                words = chunk.dictionary
-                dictionary = np.array(list(map(convert, words.to_pylist())), np.float64)
-            chunk = chunk.indices
-        elif pa.types.is_decimal(chunk.type):
-            chunk = chunk.cast(pa.string()).cast(pa.float64())  # the direct cast does not round correctly
-        elif not pa.types.is_integer(chunk.type) and chunk.type not in (pa.float32(), pa.float64()):
-            chunk = chunk.cast(pa.uint8() if pa.types.is_boolean(chunk.type) else pa.float32())
-        bits, data = chunk.buffers()
-        dtype = np.dtype(chunk.type.to_pandas_dtype())
-        values = np.frombuffer(data, dtype, len(chunk), chunk.offset * dtype.itemsize)
-        validity = (np.frombuffer(bits, np.uint8), chunk.offset) if chunk.null_count else None
-        chunks.append((values, validity, dictionary))
+        if words is None or not chunk.dictionary.equals(words):
+            words = chunk.dictionary
+            dictionary = np.array(list(map(convert, words.to_pylist())), np.float64)
+        chunks.append(_chunk(chunk.indices, dictionary))
     return chunks
+
+
+def _chunk(chunk: Any, dictionary: Floats | None = None) -> tuple[Any, ...]:
+    (bits, data), dtype = chunk.buffers(), _dtypes()[chunk.type.id]
+    values = np.frombuffer(data, dtype, len(chunk), chunk.offset * dtype.itemsize)
+    return values, (np.frombuffer(bits, np.uint8), chunk.offset) if chunk.null_count else None, dictionary

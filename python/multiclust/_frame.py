@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from multiclust._messages import listing
 from multiclust._types import TableLike
 
+#: Up to this many rows, copying a data frame's column costs less than asking for it.
+_FEW_ROWS = 2048
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -29,6 +32,8 @@ class Frame:
     sparse: Any = None
     #: The columns that the file, or the user, marks as known labels.
     classes: frozenset[str] = frozenset()
+    #: Gives a data frame of numbers as one array, if that is cheaper than fetching its columns.
+    block: Callable[[], NDArray[Any] | None] = lambda: None
 
     def locate(self, wanted: Sequence[str], columns: Sequence[str]) -> list[int]:
         """The positions of the wanted columns, for a model that was fitted on ``columns``."""
@@ -72,15 +77,9 @@ def as_frame(table: TableLike) -> Frame:
         return table
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(table, pandas.DataFrame):
-        labels = table.columns.tolist()
-        named = labels != list(range(len(labels)))
-        names = tuple(map(str, labels)) if named else default_names(len(labels))
-        unique = table.columns.is_unique
-        return Frame(
-            len(table), names, named, lambda j: as_column(table[labels[j]] if unique else table.iloc[:, j])
-        )
+        return _from_pandas(table)
     if polars and isinstance(table, polars.DataFrame):
-        return Frame(table.height, tuple(table.columns), True, lambda j: as_column(table.to_series(j)))
+        return _from_polars(table)
     if polars and isinstance(table, polars.LazyFrame):
         raise TypeError("expected a table, not a LazyFrame; call its collect() first")
     if hasattr(type(table), "tocsc"):
@@ -97,10 +96,50 @@ def as_frame(table: TableLike) -> Frame:
         table = table if isinstance(table, pa.Table) else pa.table(table)
         classes = frozenset(f.name for f in table.schema if (f.metadata or {}).get(b"role") == b"class")
         names = tuple(table.column_names)
-        return Frame(table.num_rows, names, True, lambda j: as_column(table.column(j)), classes=classes)
+        return Frame(
+            table.num_rows, names, True, lambda j: _with_plain_levels(table.column(j)), classes=classes
+        )
     if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
         raise TypeError(f"expected a table, not the path {table!r}; read it with multiclust.read_table")
     return _from_array(table)
+
+
+def _from_pandas(table: Any) -> Frame:
+    labels, unique = table.columns.tolist(), table.columns.is_unique
+    named = labels != list(range(len(labels)))
+
+    def column(index: int) -> Any:
+        return as_column(table[labels[index]] if unique else table.iloc[:, index])
+
+    def block() -> NDArray[Any] | None:
+        dtypes = set(table.dtypes.tolist())
+        if not all(is_readable(dtype) and dtype.kind != "b" for dtype in dtypes):
+            return None
+        cheap = len(table) <= _FEW_ROWS or (
+            len(dtypes) == 1 and np.may_share_memory(table.iloc[:1].to_numpy(), column(0))
+        )
+        return table.to_numpy() if cheap else None
+
+    names = tuple(map(str, labels)) if named else default_names(len(labels))
+    return Frame(len(table), names, named, column, block=block)
+
+
+def _from_polars(table: Any) -> Frame:
+    import polars as pl
+
+    plain = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt32, pl.UInt16, pl.UInt8}
+
+    def column(index: int) -> Any:
+        series = table.to_series(index)
+        is_array = type(series.dtype) in plain and series.n_chunks() == 1 and not series.null_count()
+        return series.to_numpy() if is_array else as_column(series)
+
+    def block() -> NDArray[Any] | None:
+        return (
+            table.to_numpy() if table.height <= _FEW_ROWS and set(map(type, table.dtypes)) <= plain else None
+        )
+
+    return Frame(table.height, tuple(table.columns), True, column, block=block)
 
 
 def _from_columns(names: tuple[str, ...], columns: list[Any]) -> Frame:
@@ -199,11 +238,11 @@ def as_column(values: Any) -> Any:
 
 def _with_plain_levels(column: Any) -> Any:
     """Few of Arrow's functions take categories whose levels are string views, as polars's are."""
+    if not hasattr(kind := column.type, "index_type") or kind.value_type != "string_view":
+        return column
     import pyarrow as pa
 
-    if not (pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view()):
-        return column
-    return column.cast(pa.dictionary(column.type.index_type, pa.large_string()))
+    return column.cast(pa.dictionary(kind.index_type, pa.large_string()))
 
 
 def _cell_text(value: object) -> str | None:
