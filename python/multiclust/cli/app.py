@@ -122,6 +122,7 @@ def _messages_on_standard_error() -> Iterator[None]:
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         click.echo(f"warning: {message}", err=True)
 
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  (None if the command began with it closed)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     logger, handler = logging.getLogger("multiclust"), logging.StreamHandler()

@@ -20,7 +20,7 @@ from multiclust.cli.common import (
 )
 from multiclust.tables.joining import open_tables
 from multiclust.tables.scoring import Results, TypeChanged, column_types, score_stream
-from multiclust.tables.sources import files_of
+from multiclust.tables.sources import check_parquet, files_of
 from multiclust.tables.writing import format_of
 
 
@@ -136,7 +136,4 @@ def _check_for_cluster(files: list[Path], output: str | None) -> None:
     check_output(os.path.normpath(output), [])
     if not files:
         raise ValueError("--scheduler scores Parquet files, not standard input")
-    for path in files:
-        with path.open("rb") as file:
-            if file.read(4) != b"PAR1":
-                raise ValueError(f"--scheduler scores Parquet files, and {path} is none")
+    check_parquet(files, "--scheduler scores Parquet files")

@@ -7,6 +7,9 @@ from multiclust._types import Floats
 from multiclust.describe.units import Levels, Range, in_source, number
 from multiclust.model import Cluster, Model, View
 
+#: No line shows as many. Further columns are only named, so that they can be counted.
+_MOST_PHRASES = 50
+
 
 class Phrases:
     """Describes the clusters of one model from the model alone."""
@@ -26,7 +29,8 @@ class Phrases:
         reach = self.reach(cluster) if view.assignment == "region" else np.full_like(cluster.centers, np.inf)
         declared = set(self.model.columns if cluster.columns is None else cluster.columns)
         phrases, mixed, spans = [], set[int](), self._spans(view)
-        for slot in self._order(view, cluster):
+        slots = iter(self._order(view, cluster))
+        for slot in slots:
             dim, centers = cluster.dims[slot], cluster.centers[:, slot]
             if bounded := np.isfinite(reach[:, slot]).all():
                 low, high = (centers - reach[:, slot]).min(), (centers + reach[:, slot]).max()
@@ -41,6 +45,9 @@ class Phrases:
                 phrases.append(_near(found.column, found.low, self._spacing(spans.get(dim))))
             else:
                 phrases.append(str(found))
+            if len(phrases) == _MOST_PHRASES:
+                rest = self.model._columns_behind([cluster.dims[slot] for slot in slots])
+                phrases += [self.model.columns[j] for j in rest if self.model.columns[j] in declared]
         if names := [self.model.columns[j] for j in sorted(mixed) if self.model.columns[j] in declared]:
             phrases += [f"a mix of {names[0]}", *names[1:]]
         several = len(cluster.centers) > 1

@@ -54,18 +54,21 @@ def _axis(column: Column) -> Axis:
     if column.levels or len(distinct) <= 12:
         count = max(1, len(distinct))
         places = np.where(np.isnan(values), np.nan, (np.searchsorted(distinct, values) + 0.5) / count)
-        words = column.levels or [number(value, np.ptp(distinct)) for value in distinct]
+        words = column.levels or [
+            number(value, float(distinct[-1]) - float(distinct[0])) for value in distinct
+        ]
         ticks = [((index + 0.5) / count, word) for index, word in enumerate(words)]
         return Axis(column.name, places, count, ticks if count <= 4 else [ticks[0], ticks[-1]])
     low, middle, high = np.quantile(known, [0.002, 0.5, 0.998], method="nearest")
     low, high = (low, high) if low < high else (known[0], known[-1])
     places = np.clip((values / 2 - low / 2) / (high / 2 - low / 2), 0, 1)
-    ticks = [(0.0, number(low, high - low)), (1.0, number(high, high - low))]
-    if low >= 0 and middle - low < 0.12 * (high - low):
+    span = float(high) - float(low)
+    ticks = [(0.0, number(low, span)), (1.0, number(high, span))]
+    if low >= 0 and middle - low < 0.12 * span:
         knee = max(float(np.quantile(places[places > 0], 0.2)), 1e-4)
         return Axis(column.name, np.log1p(places / knee) / np.log1p(1 / knee), BARS, ticks, logarithmic=True)
     # Whole numbers get equally many values per bar, or false peaks would show.
-    steps = int(high - low) + 1 if high - low < 200 and (known == known.round()).all() else 0
+    steps = int(span) + 1 if span < 200 and (known == known.round()).all() else 0
     if not steps:
         return Axis(column.name, places, BARS, ticks)
     width = -(-steps // BARS)

@@ -21,6 +21,8 @@ WORTH_AN_END = 0.004
 WORTH_A_DIGIT = 0.003
 #: The search keeps to the columns that are best alone.
 SHORTLIST = 10
+#: The columns that are searched together.
+BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def _search(columns: list[Column], members: Mask) -> list[tuple[Column, Mask]]:
             if index != without:
                 passes &= bins[columns[index].codes]
         rows, hits = np.flatnonzero(passes), np.flatnonzero(passes & members)
-        return [_best_bins(columns[index], rows, hits, size) for index in candidates]
+        batches = (candidates[start : start + BATCH] for start in range(0, len(candidates), BATCH))
+        return [one for batch in batches for one in _best_bins([columns[j] for j in batch], rows, hits, size)]
 
     score, candidates = 2 * size / (size + len(members)), list(range(len(columns)))
     while candidates and len(chosen) < MAX_CONDITIONS:
@@ -107,35 +110,36 @@ def _search(columns: list[Column], members: Mask) -> list[tuple[Column, Mask]]:
 
 
 def _best_bins(
-    column: Column, rows: NDArray[np.intp], hits: NDArray[np.intp], size: int
-) -> tuple[float, Mask]:
-    """The run of bins, or the set of categories, with the best F1 among these rows.
+    columns: list[Column], rows: NDArray[np.intp], hits: NDArray[np.intp], size: int
+) -> Iterator[tuple[float, Mask]]:
+    """For each column, the run of bins or the set of categories with the best F1 among these rows.
 
     F1 is a ratio, so Dinkelbach's iteration applies: maximise 2 hits - F1 * rows, and repeat.
     """
-    total, inside = (np.bincount(column.codes[some], minlength=BINS + 1)[:BINS] for some in (rows, hits))
-    best, score = np.arange(BINS + 1) < BINS, 2 * inside.sum() / (total.sum() + size)
+    total, inside = (
+        np.array([np.bincount(column.codes[some], minlength=BINS + 1)[:BINS] for column in columns])
+        for some in (rows, hits)
+    )
+    ordered, places = np.array([[not column.levels] for column in columns]), np.arange(BINS + 1)
 
-    def f1(bins: Mask) -> float:
-        return float(2 * (inside @ bins[:BINS]) / (total @ bins[:BINS] + size))
+    def f1(bins: Mask) -> Floats:
+        hit, covered = ((counts * bins).sum(axis=1, keepdims=True) for counts in (inside, total))
+        return np.asarray(2 * hit / (covered + size))
 
+    score = f1(best := np.ones(total.shape, bool))
     for _ in range(20):
-        gains, bins = 2 * inside - score * total, np.zeros(BINS + 1, bool)
-        if column.levels:
-            bins[:BINS] = gains > 0
-        else:
-            sums = np.concatenate([[0], gains.cumsum()])
-            end = (sums - np.minimum.accumulate(sums)).argmax()
-            bins[sums[: end + 1].argmin() : end] = True
-        if f1(bins) <= score:
+        gains, sums = 2 * inside - score * total, np.zeros((len(columns), BINS + 1))
+        gains.cumsum(axis=1, out=sums[:, 1:])
+        end = (sums - np.minimum.accumulate(sums, axis=1)).argmax(axis=1, keepdims=True)
+        start = np.where(places <= end, sums, np.inf).argmin(axis=1, keepdims=True)
+        bins = np.where(ordered, (start <= places[:BINS]) & (places[:BINS] < end), gains > 0)
+        if not (better := (found := f1(bins)) > score).any():
             break
-        best, score = bins, f1(bins)
-    if not column.levels:
-        below, above = np.maximum.accumulate(best[::-1])[::-1], np.maximum.accumulate(best)
-        above[BINS] = False
-        if f1(open_ended := max(below, above, key=f1)) > score - WORTH_AN_END:
-            best = open_ended
-    return f1(best), best
+        best, score = np.where(better, bins, best), np.maximum(score, found)
+    below, above = np.maximum.accumulate(best[:, ::-1], axis=1)[:, ::-1], np.maximum.accumulate(best, axis=1)
+    open_ended = np.where(f1(above) > f1(below), above, below)
+    best = np.where(ordered & (f1(open_ended) > score - WORTH_AN_END), open_ended, best)
+    return zip(f1(best).ravel().tolist(), np.column_stack([best, np.zeros(len(best), bool)]), strict=True)
 
 
 def _as_levels(name: str, levels: tuple[str, ...], codes: Floats) -> Levels:

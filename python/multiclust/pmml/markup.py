@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, get_args, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
 from multiclust._core import xml
 from multiclust._messages import listing
@@ -111,7 +111,7 @@ def required(element: Element, name: str) -> str:
 def choice(element: Element, name: str, choices: Any, default: str | None = None) -> Any:
     """An attribute that must be among the values of a tuple or of a ``Literal`` type."""
     text = required(element, name) if default is None else element.get(name) or default
-    if text not in (allowed := get_args(choices) or choices):
+    if text not in (allowed := getattr(choices, "__args__", choices)):
         raise element.error(f"has {name}={text[:60]!r}, which is not supported; it takes {listing(allowed)}")
     return text
 
@@ -137,8 +137,10 @@ def integer(element: Element, name: str, default: int) -> int: ...
 def integer(element: Element, name: str) -> int | None: ...
 def integer(element: Element, name: str, default: int | None = None) -> int | None:
     """An optional attribute that is a whole number."""
-    if element.get(name) is None:
+    if (text := element.get(name)) is None:
         return default
+    if len(text) < 16 and text.isascii() and text.isdigit():
+        return int(text)
     if not (value := number(element, name)).is_integer():
         raise element.error(f"has {name}={value}, which is not a whole number")
     return int(value)

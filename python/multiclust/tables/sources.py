@@ -41,6 +41,14 @@ def files_of(source: PathLike | Sequence[PathLike]) -> list[Path]:
     return [Path(match) for match in matches] or [path]
 
 
+def check_parquet(files: Sequence[Path], rule: str) -> None:
+    """Refuse a file of another format, by this rule."""
+    for path in files:
+        with path.open("rb") as file:
+            if file.read(4) != b"PAR1":
+                raise ValueError(f"{rule}, and {path} is none")
+
+
 @contextmanager
 def open_table(source: Source, options: Options) -> Iterator[Stream]:
     """Open a table for reading in parts. A damaged file is a ValueError, whenever that shows."""
@@ -64,10 +72,7 @@ def _open(source: Source, options: Options, stack: ExitStack) -> Stream:
     if folder or len(files) != 1:
         from multiclust.tables.columnar import open_parquet
 
-        for path in files:
-            with open(path, "rb") as file:
-                if file.read(4) != b"PAR1":
-                    raise ValueError(f"only Parquet files can be read as one table, and {path} is none")
+        check_parquet(files, "only Parquet files can be read as one table")
         return open_parquet(files, folder)
     file = stack.enter_context(files[0].open("rb"))
     return _open_file(file, files[0] if files[0].is_file() else None, options)

@@ -1,13 +1,14 @@
 """Reads clusters and views."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import accumulate, compress, pairwise, starmap
 
 import numpy as np
 
 from multiclust._types import Floats
 from multiclust.model import Cluster, Field, Measure, Outside, View
 from multiclust.model.clusters import AssignmentRule
+from multiclust.model.frozen import as_info
 from multiclust.pmml import markup
 from multiclust.pmml.markup import Element
 
@@ -63,58 +64,91 @@ class _Views:
         return markup.located(
             element,
             View,
-            list(map(self._cluster, clusters)),
+            self._clusters(clusters),
             assignment,
             name=element.get("name") or "",
             bounded=markup.choice(marks["bounded"], "value", ("any", "own")) if "bounded" in marks else None,
             info=markup.json_in(marks.get("info"), dict) or {},
         )
 
-    def _cluster(self, element: Element) -> Cluster:
-        element.expect("Extension", "Array", "CenterVector")
-        array = markup.child(element, "Array")
+    def _clusters(self, elements: Sequence[Element]) -> list[Cluster]:
+        by_mask: dict[bytes, list[int]] = {}
+        for position, element in enumerate(elements):
+            element.expect("Extension", "Array", "CenterVector")
+            by_mask.setdefault(markup.child(element, "Array").numbers("n").tobytes(), []).append(position)
+        clusters: dict[int, Cluster] = {}
+        for positions in by_mask.values():
+            alike = [elements[position] for position in positions]
+            try:
+                clusters.update(zip(positions, self._of_one_subspace(alike), strict=True))
+            except ValueError:
+                for element in alike:  # alone, the one at fault gives its own line
+                    self._of_one_subspace([element])
+                raise
+        return [clusters[position] for position in range(len(elements))]
+
+    def _of_one_subspace(self, elements: Sequence[Element]) -> list[Cluster]:
+        """Checked once, as the centres of one cluster, and then dealt out."""
+        array = markup.child(elements[0], "Array")
         mask = array.numbers("n")
         inside = mask == 1
         if len(mask) != len(self._names) or not inside.any() or mask[~inside].any():
             raise array.error(
                 f"must hold a 0 or a 1 for each of the {len(self._names)} fields, and at least one 1"
             )
-        centers, deviations = self._vectors(element, inside)
-        radii = element.column("CenterVector", "multivariateDeviation", self._no_radius)
-        spare = (
-            centers[:, ~inside],
-            np.zeros_like(centers[:, ~inside]) if deviations is None else deviations[:, ~inside],
+        sizes, centers, deviations = self._vectors(elements, inside)
+        radii = np.concatenate(
+            [e.column("CenterVector", "multivariateDeviation", self._no_radius) for e in elements]
         )
-        has_spare = any(values.view(np.uint64).any() for values in spare)
-        marks = markup.extensions(element)
-        columns = markup.json_in(marks.get("columns"), list)
-        return markup.located(
-            element,
+        whole = markup.located(
+            elements[0],
             Cluster,
             list(compress(self._names, inside)),
             centers[:, inside],
             None if deviations is None else deviations[:, inside],
-            radii,
-            name=element.get("name") or "",
-            id=markup.required(marks["id"], "value") if "id" in marks else "",
-            columns=None if columns is None else list(map(str, columns)),
-            size=markup.integer(marks["size"], "value") if "size" in marks else None,
-            outside=Outside(list(compress(self._names, ~inside)), *spare) if has_spare else None,
-            info=markup.json_in(marks.get("info"), dict) or {},
+            None if (radii == self._no_radius).all() else radii,
         )
+        others, spare_centers = list(compress(self._names, ~inside)), centers[:, ~inside]
+        spare_deviations = np.zeros_like(spare_centers) if deviations is None else deviations[:, ~inside]
+        has_spare = spare_centers.view(np.uint64).any() or spare_deviations.view(np.uint64).any()
 
-    def _vectors(self, cluster: Element, inside: np.ndarray) -> tuple[Floats, Floats | None]:
-        """The centres and any univariate deviations, over all fields."""
-        counts, numbers = cluster.lists("CenterVector", "Array", "n", len(inside), ["Extension"])
-        if not len(counts):
-            raise cluster.error("lacks <CenterVector>")
-        markup.check_count(cluster, "numberOfCenters", len(counts))
+        def cluster(element: Element, rows: slice) -> Cluster:
+            marks = markup.extensions(element)
+            columns = markup.json_in(marks.get("columns"), list)
+            return whole._with(
+                centers=whole.centers[rows],
+                deviations=None if whole.deviations is None else whole.deviations[rows],
+                radii=None if whole.radii is None else whole.radii[rows],
+                name=element.get("name") or "",
+                id=markup.required(marks["id"], "value") if "id" in marks else "",
+                columns=None if columns is None else tuple(map(str, columns)),
+                size=markup.integer(marks["size"], "value") if "size" in marks else None,
+                outside=Outside(others, spare_centers[rows], spare_deviations[rows]) if has_spare else None,
+                info=markup.located(element, as_info, markup.json_in(marks.get("info"), dict) or {}),
+            )
+
+        return list(map(cluster, elements, starmap(slice, pairwise(accumulate(sizes, initial=0)))))
+
+    def _vectors(
+        self, clusters: Sequence[Element], inside: np.ndarray
+    ) -> tuple[list[int], Floats, Floats | None]:
+        """Each cluster's number of centres, then the centres and any deviations, over all fields."""
+        found = [
+            cluster.lists("CenterVector", "Array", "n", len(inside), ["Extension"]) for cluster in clusters
+        ]
+        sizes = [len(counts) for counts, _ in found]
+        for cluster, size in zip(clusters, sizes, strict=True):
+            if not size:
+                raise cluster.error("lacks <CenterVector>")
+            markup.check_count(cluster, "numberOfCenters", size)
+        counts, numbers = map(np.concatenate, zip(*found, strict=True))
         if (wrong := (counts < 1) | (counts > 2)).any():
-            raise cluster.children("CenterVector")[np.argmax(wrong)].error("must hold one or two Arrays")
+            vectors = [vector for cluster in clusters for vector in cluster.children("CenterVector")]
+            raise vectors[np.argmax(wrong)].error("must hold one or two Arrays")
         rows = numbers.reshape(-1, len(inside))
         if len(rows) == len(counts):
-            return rows, None
+            return sizes, rows, None
         starts, limited = np.cumsum(counts) - counts, counts == 2
         deviations = np.tile(np.where(inside, self._no_limits, 0.0), (len(counts), 1))
         deviations[limited] = rows[starts[limited] + 1]
-        return rows[starts], deviations
+        return sizes, rows[starts], deviations

@@ -65,7 +65,7 @@ def local_transformations(fields: Sequence[Node]) -> Node | None:
 
 def array(values: ArrayLike, kind: str = "real") -> Node:
     """An Array of numbers. A matrix gives a row to each repetition of an enclosing node."""
-    rows = np.atleast_2d(np.asarray(values, dtype=np.float64))
+    rows = np.array(values, np.float64, copy=None, ndmin=2)
     return Node("Array", text=rows, n=rows.shape[1], type=kind)
 
 
