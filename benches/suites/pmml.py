@@ -72,6 +72,16 @@ def large_file(quick):
         yield Case(f"writing {count:,} centres", partial(model.to_pmml, path.with_stem("copy")), peers, 0.5)
 
 
+def many_clusters(quick):
+    names = [f"x{j}" for j in range(6)]
+    centers = np.random.default_rng(0).random((2_000 if quick else 50_000, 3))
+    clusters = [mc.Cluster(names[j % 2 :: 2], center, deviations=0.01) for j, center in enumerate(centers)]
+    text = mc.Model([mc.View(clusters, "region")], names).to_pmml().encode()
+    peers = {"lxml, only parsing": partial(etree.fromstring, text)}
+    yield Case(f"loading {len(clusters):,} clusters", partial(mc.read_pmml, text), peers)
+
+
 def cases(quick):
     yield from large_file(quick)
+    yield from many_clusters(quick)
     yield from scoring(quick)

@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from multiclust.export.regions import Limit, region_of
 from multiclust.export.sql.dialects import Dialect
 from multiclust.export.sql.fields import formula
-from multiclust.export.sql.query import Sql, case, chain, fold
+from multiclust.export.sql.query import MAX_TERMS, Sql, case, chain, fold
 from multiclust.model import Cluster, Field, Model, View
+
+#: Up to this many centre values, a longer query costs the planner next to nothing.
+_SHORT = 2000
 
 
 class Labeller:
@@ -17,6 +20,7 @@ class Labeller:
         self.model, self.measure, self.dialect, self.values = model, model.measure, dialect, values
         self.fields = {field.name: field for field in model.fields}
         self.infinity = self.number(math.inf)
+        self._is_short = sum(cluster.centers.size for cluster in model.clusters) <= _SHORT
         self._adjustments: dict[tuple[str, ...], Sql] = {}
 
     def number(self, value: float) -> Sql:
@@ -77,7 +81,7 @@ class Labeller:
         )
 
     def _term(self, field: Field, y: float) -> Sql:
-        """One field's share of the score; for a gap, one that changes nothing."""
+        """One field's share of the score; NULL for a gap."""
         x, name = self.values[field.name], self.measure.name
         if self.measure.p:
             term = formula("pow", self.dialect, self._compare(field, y), self.number(self.measure.p))
@@ -87,9 +91,10 @@ class Labeller:
             term = Sql("(({0} - {1}) * ({0} - {1}))", x, self.number(y))
         else:
             term = chain("*", [self._compare(field, y), self._compare(field, y)])
-        if field.weight != 1:
-            term = Sql("{0} * {1}", self.number(field.weight), term)
-        return Sql("COALESCE({0}, {1})", term, self.number(-math.inf if name == "chebychev" else 0))
+        return term if field.weight == 1 else Sql("{0} * {1}", self.number(field.weight), term)
+
+    def _terms(self, pairs: list[tuple[Field, float]], for_gap: float) -> list[Sql]:
+        return [Sql("COALESCE({0}, {1})", self._term(*pair), self.number(for_gap)) for pair in pairs]
 
     def _adjustment(self, dims: tuple[str, ...]) -> Sql:
         """The factor that makes up for gaps; NULL if nothing is known about the row."""
@@ -108,6 +113,15 @@ class Labeller:
             )
         return self._adjustments[dims]
 
+    def _has_shortcut(self, cluster: Cluster) -> bool:
+        """Whether the plain sum, which is quicker and is the score of a row with no gap, is tried first."""
+        return (
+            self._is_short
+            and not (self.measure.pair_weights or self.measure.name == "chebychev")
+            and 1 < len(cluster.dims) <= MAX_TERMS
+            and all(self.fields[dim].gap_weight == 1 and self.model.sources(dim) for dim in cluster.dims)
+        )
+
     def _score(self, cluster: Cluster, index: int) -> Sql:
         measure, dialect = self.measure, self.dialect
         pairs = [
@@ -117,10 +131,12 @@ class Labeller:
         if measure.pair_weights:
             score = Sql("({0} / NULLIF({1}, 0))", self._pairs(pairs, 0), self._pairs(pairs, 4))
         elif measure.name == "chebychev":
-            score = fold(f"{dialect.greatest}(%s)", ", ", [self._term(*pair) for pair in pairs])
+            score = fold(f"{dialect.greatest}(%s)", ", ", self._terms(pairs, -math.inf))
         else:
-            score = chain("+", [self._term(*pair) for pair in pairs])
+            score = chain("+", self._terms(pairs, 0))
         score = Sql("({0} * {1})", score, self._adjustment(tuple(cluster.dims)))
+        if self._has_shortcut(cluster):
+            score = Sql("COALESCE({0}, {1})", chain("+", [self._term(*pair) for pair in pairs]), score)
         if measure.p:
             score = formula("pow", dialect, score, self.number(1 / measure.p))
         elif measure.name == "euclidean":
