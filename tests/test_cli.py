@@ -137,6 +137,14 @@ def test_a_file_for_each_source_is_scored_as_it_was_fitted(run, suffix):
     run(f"report k.pmml {files}")
 
 
+def test_the_metadata_of_a_column_passes_through(run):
+    schema = pa.schema([pa.field("x", pa.int64(), nullable=False, metadata={"unit": "cm"})])
+    pq.write_table(pa.table([[1, 9]], schema=schema), "t.parquet")
+    for name in ("o.parquet", "o.arrow"):
+        run("score m.pmml t.parquet -o", name)
+        assert mc.read_table(name).field("x").metadata == {b"unit": b"cm"}
+
+
 def test_a_folder_of_parquet_files(run):
     for year, x in ((2023, [1]), (2024, [9.5])):
         Path(f"d/year={year}").mkdir(parents=True)

@@ -211,3 +211,10 @@ def test_a_category_is_found_however_a_table_spells_it():
 
     assert scored("asMissing") == [0, 0, 1, 2, 2, -1]
     assert scored("asIs") == [0, -1, 1, -1, -1, -1]
+
+
+def test_a_fault_among_clusters_of_one_subspace_is_given_its_own_line():
+    text = Model([View([Cluster(["x"], [at]) for at in (1.5, 2.5, 3.5)])], ["x"]).to_pmml()
+    line = text[: text.index('name="cluster_1"')].count("\n") + 1
+    with pytest.raises(ValueError, match=f"line {line}: .*finite"):
+        read_pmml(text.replace("2.5", "NaN"))

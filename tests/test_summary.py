@@ -75,3 +75,9 @@ def test_names_stay_text():
 @given(strategies.models())
 def test_any_model_prints(model):
     assert all(view.name in str(model) for view in model.views if view.clusters)
+
+
+def test_the_columns_of_a_wide_cluster_are_all_counted():
+    names = [f"c{j}" for j in range(300)]
+    line = str(mc.Model([mc.View([mc.Cluster(names, range(300))])], names)).splitlines()[-1]
+    assert line.endswith(f" and {300 - line.count('~')} more")

@@ -111,7 +111,9 @@ def test_a_first_row_of_words_for_values_is_no_row_of_units(first, later):
     assert len(read(f"a,b\n{first}\n1,2\n{later}\n3,4\n5,6\n7,8\n")) == 6
 
 
-@pytest.mark.parametrize("last", ["United Arab Emirates,,,", "Chad", "Isle of Man and others,1,,"])
+@pytest.mark.parametrize(
+    "last", ["United Arab Emirates,,,", "Chad", "(other),1,,", "Isle of Man and others,1,,"]
+)
 def test_a_last_row_with_gaps_is_no_footer(last):
     assert len(read(f"land,a,b,c\nPeru,1,2,3\nMali,4,5,6\n{last}\n")) == 3
 

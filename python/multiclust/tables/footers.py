@@ -43,7 +43,7 @@ def _is_remark(row: list[str], above: list[str]) -> bool:
     numbers = looks_numeric(row)
     if numbers[0] is not False or _LABEL.fullmatch(row[0]):
         return False
-    if _CAPTION.match(row[0]):
+    if _CAPTION.match(row[0]) and (":" in row[0] or not any(numbers)):
         return not any(map(_CAPTION.match, above))
     # Names vary in length, while numbers, ids and dates do not.
     slack = 3 if 2 * sum(bool(re.fullmatch(r"\D+", cell)) for cell in above) > len(above) else 0

@@ -136,7 +136,8 @@ def score_stream(
     added = [
         (name, column.type) for name, column in results.of(matching.frame(stream.schema.empty_table()))[0]
     ]
-    kept = list(zip(stream.schema.names, types.kinds if types else stream.schema.types, strict=True))
+    kinds = types.kinds if types else stream.schema.types
+    kept = [field.with_type(kind) for field, kind in zip(stream.schema, kinds, strict=True)]
     names = distinct_names([*dict.fromkeys(stream.schema.names), *(name for name, _ in added)])[-len(added) :]
     if moved := [name for name, (wanted, _) in zip(names, added, strict=True) if name != wanted]:
         stream.notes.add(f"Some names were taken, so results are in {listing(moved)}.")

@@ -129,7 +129,11 @@ def open_writer(path: PathLike | None, schema: Any, style: CsvStyle) -> Iterator
             # An Arrow file cannot change a dictionary between parts.
             return pa.table(list(columns if kind == "parquet" else map(_decoded, columns)), schema.names)
 
-        written = encode(schema.empty_table()).schema
+        # The fields' metadata holds the types that only pandas knows, such as periods.
+        kinds = encode(schema.empty_table()).schema.types
+        written = pa.schema(
+            field.with_type(kind).with_nullable(True) for field, kind in zip(schema, kinds, strict=True)
+        )
         if kind == "parquet":
             # Measured values rarely repeat, and trying a dictionary on them costs more than all else.
             repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
