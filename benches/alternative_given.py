@@ -3,20 +3,18 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import normalized_mutual_info_score
 
+from benches import public
 from multiclust.alternative import _given
 
 #: The table, the given labeling and the hidden one.
 Case = tuple[Any, Any, Any]
 
 PASS, NOISE = 0.9, 0.5
-LABELLED = Path(__file__).resolve().parents[2] / "shared" / "data" / "multilabel"
 
 
 def balanced(count: int, seed: int) -> Case:
@@ -81,10 +79,10 @@ def score(name: str, case: Case, seed: int = 0, **options: Any) -> float:
     return float(normalized_mutual_info_score(hidden, method.fit_predict(X, given)))
 
 
-def labelled(name: str, given: str, hidden: str) -> Case:
-    frame = pd.read_csv(LABELLED / f"{name}.csv.gz")
-    X = frame.filter(regex="^(?!label_)").to_numpy(float)
-    return X, frame[f"label_{given}"], frame[f"label_{hidden}"]
+def labelled(name: str) -> Case:
+    """A public table, whose first labeling is given."""
+    X, truth = public.multilabel(name)
+    return X, *truth.T
 
 
 def main() -> None:
@@ -94,8 +92,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    pairs = [("stickfigures", "upper", "lower"), ("webkb", "university", "topic")]
-    real = {pair[0]: labelled(*pair) for pair in pairs} if LABELLED.exists() else {}
+    real = {name: labelled(name) for name in ("stickfigures", "webkb")}
     print(f"Seeds of {len(seeds)} with an NMI of {PASS} or more; for the real tables, the NMI of one seed.\n")
     print("| Method |", " | ".join([*TABLES, *real]), "|\n|" + "---|" * (1 + len(TABLES) + len(real)))
     for name in options.methods:

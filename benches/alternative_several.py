@@ -2,16 +2,14 @@
 
 import argparse
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.spatial.distance import pdist
 
+from benches.public import multilabel
 from multiclust import alternative
 from multiclust.metrics import labelings_matrix
 
-MULTILABEL = Path(__file__).resolve().parents[2] / "shared" / "data" / "multilabel"
 PASS = 0.9
 
 
@@ -51,15 +49,6 @@ def generated(n_rows=100_000):
     return X @ np.linalg.qr(rng.normal(size=(20, 20)))[0], truth
 
 
-@cache
-def public(name):
-    """One of the tables in ../shared/data/multilabel, and its labelings."""
-    frame = pd.read_csv(MULTILABEL / f"{name}.csv.gz")
-    truth = frame.filter(like="label_")
-    codes = np.array([pd.factorize(truth[column])[0] for column in truth]).T
-    return np.ascontiguousarray(frame.drop(columns=truth.columns), float), codes
-
-
 def counts_of(truth):
     return tuple((truth.max(axis=0) + 1).tolist())
 
@@ -85,10 +74,10 @@ TABLES = {
     "3 x 3": partial(crossed, 3),
     "uneven": uneven,
     "rotated": partial(uneven, rotate=True),
-    "stickfigures": lambda seed: public("stickfigures"),
-    "nrletters": lambda seed: public("nrletters"),
+    "stickfigures": lambda seed: multilabel("stickfigures"),
+    "nrletters": lambda seed: multilabel("nrletters"),
     "generated": lambda seed: generated(),
-    "moons": lambda seed: public("moons"),
+    "moons": lambda seed: multilabel("moons"),
 }
 #: The larger tables are only for the methods that were made for them.
 ONLY = dict.fromkeys(

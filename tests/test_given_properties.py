@@ -19,11 +19,12 @@ from multiclust.alternative import (
     MinCEntropy,
 )
 from multiclust.alternative._given.bernoulli import BitCost
+from multiclust.alternative._given.bits import cuts
 from multiclust.alternative._given.conditional import squared_cost, word_cost
 from multiclust.alternative._given.known import Known, renumbered
 from multiclust.alternative._given.soft import Problem
 from multiclust.alternative._given.transforms import flipped
-from multiclust.alternative._given.words import WordCost, cuts
+from multiclust.alternative._given.words import WordCost
 from multiclust.centers import KMeans
 from multiclust.metrics import adco
 from tests.reference import given as reference
@@ -77,26 +78,27 @@ def test_merging_by_gain_equals_recomputed_sums(rng, n_rows, k):
 
 
 @quick
-@given(generators, st.booleans())
-def test_climbing_ends_where_no_move_helps(rng, per_row):
+@given(generators)
+def test_climbing_ends_where_no_move_helps(rng):
     matrix, start = rng.normal(size=(15, 15)), table(rng, 15)[1]
     matrix += matrix.T
-    [(objective, labels)] = _core.given.climb(matrix, start[None], per_row)
-    assert objective == pytest.approx(reference.within(matrix, labels, per_row))
-    assert objective >= reference.within(matrix, start, per_row) - 1e-9
+    [(objective, labels)] = _core.given.climb(matrix, start[None])
+    assert objective == pytest.approx(reference.within(matrix, labels))
+    assert objective >= reference.within(matrix, start) - 1e-9
     assert set(labels) == {0, 1, 2}
     for row in np.flatnonzero(np.bincount(labels)[labels] > 1):
         for label in range(3):
             moved = np.where(np.arange(15) == row, label, labels)
-            assert reference.within(matrix, moved, per_row) <= objective + 1e-6
+            assert reference.within(matrix, moved) <= objective + 1e-6
 
 
 @quick
 @given(generators, st.integers(1, 3))
-def test_naci_without_novelty_gives_the_quadratic_information(rng, k):
+def test_naci_without_novelty_gives_the_quadratic_information_per_member(rng, k):
     X, y = table(rng)
     method = NACI(k, novelty=0, bandwidth=0.7).fit(X, y)
     centered = np.eye(k)[method.labels_] - np.bincount(method.labels_, minlength=k) / 30
+    centered /= np.sqrt(np.bincount(method.labels_, minlength=k))
     information = np.trace(centered.T @ np.exp(-cdist(X, X, "sqeuclidean") / (4 * 0.7**2)) @ centered)
     assert method.objective_ == pytest.approx(information, abs=1e-9)
     assert method.objective_ > -1e-9
@@ -149,8 +151,8 @@ def test_the_bernoulli_mixture_without_novelty_is_em_and_ignores_flips(rng):
 def test_a_column_is_cut_between_its_groups(rng, count):
     groups = np.arange(500) % count
     values = groups + rng.normal(0, 0.03, 500)
-    np.testing.assert_array_equal(np.searchsorted(cuts(values), values), groups)
-    assert len(cuts(rng.normal(size=500))) == 1
+    np.testing.assert_array_equal(np.searchsorted(cuts(values[:, None])[0][0], values), groups)
+    assert len(cuts(rng.normal(size=(500, 1)))[0][0]) == 1
 
 
 @quick

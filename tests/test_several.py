@@ -7,7 +7,8 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.mixture import GaussianMixture
 
 import multiclust as mc
-from benches.alternative_several import best_matches, crossed, fit, generated, public, succeeds, uneven
+from benches.alternative_several import best_matches, crossed, fit, generated, succeeds, uneven
+from benches.public import multilabel
 from multiclust.alternative import (
     CAMI,
     AutoNR,
@@ -22,7 +23,6 @@ from multiclust.alternative import (
 from multiclust.alternative._several.dependence import dependence
 from multiclust.centers import KMeans
 from multiclust.datasets import make_views
-from tests.shared import shared
 
 every_method = pytest.mark.parametrize("name", _several.__all__)
 
@@ -54,15 +54,13 @@ def test_rows_beyond_the_sample_are_labelled(name):
 @pytest.mark.parametrize("table", ["stickfigures", "nrletters", "generated", "uneven"])
 def test_finds_every_labeling_of_hard_tables(name, table):
     if table in ("stickfigures", "nrletters"):
-        shared("multilabel")
-        assert succeeds(name, *public(table))
+        assert succeeds(name, *multilabel(table))
     else:
         assert succeeds(name, *(generated(5000) if table == "generated" else uneven(3, rotate=True)))
 
 
 def test_spectral_views_follow_curved_clusters():
-    shared("multilabel")
-    assert succeeds("MultipleSpectral", *public("moons"))
+    assert succeeds("MultipleSpectral", *multilabel("moons"))
 
 
 @pytest.mark.parametrize("method", [NrKMeans, DecorrelatedKMeans, CAMI, MultipleSpectral, MetaClustering])

@@ -4,8 +4,9 @@ from functools import partial
 
 from sklearn.decomposition import PCA
 
-from benches.alternative_several import best_matches, counts_of, fit, generated, public
+from benches.alternative_several import best_matches, counts_of, fit, generated
 from benches.harness import Case
+from benches.public import multilabel
 from multiclust.alternative import _several
 
 
@@ -27,9 +28,9 @@ def _quality(truth, labels):
 
 
 def cases(quick):
-    tables = {"stickfigures": public("stickfigures")}
+    tables = {"stickfigures": multilabel("stickfigures")}
     if not quick:
-        tables |= {"nrletters": public("nrletters"), "generated": generated()}
+        tables |= {"nrletters": multilabel("nrletters"), "generated": generated()}
     for table, (X, truth) in tables.items():
         counts, quality = list(counts_of(truth)), partial(_quality, truth)
         peer = _clustpy("NrKmeans", X, counts, n_init=10)

@@ -57,12 +57,11 @@ pub mod module {
         py: Python<'py>,
         matrix: PyReadonlyArray2<f64>,
         starts: PyReadonlyArray2<i32>,
-        per_row: bool,
     ) -> PyResult<Vec<(f64, Vector<'py, i32>)>> {
         let (matrix, work) = pairs(&matrix)?;
         let starts: Vec<Vec<i32>> = starts.as_array().rows().into_iter().map(|row| row.to_vec()).collect();
         let runs = run_sized(py, work * starts.len(), |job| {
-            job.map(starts, |mut labels| Ok((climb::climb(job, matrix, &mut labels, per_row)?, labels)))
+            job.map(starts, |mut labels| Ok((climb::climb(job, matrix, &mut labels)?, labels)))
         })?;
         Ok(runs.into_iter().map(|(objective, labels)| (objective, PyArray1::from_vec(py, labels))).collect())
     }

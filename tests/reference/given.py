@@ -40,9 +40,9 @@ def merge_by_gain(gains, n_clusters):
     )
 
 
-def within(matrix, labels, per_row):
+def within(matrix, labels):
     masks = [labels == label for label in np.unique(labels)]
-    return sum(matrix[np.ix_(mask, mask)].sum() / (mask.sum() if per_row else 1) for mask in masks)
+    return sum(matrix[np.ix_(mask, mask)].sum() / mask.sum() for mask in masks)
 
 
 def foreign_scatter(X, given, keep=()):

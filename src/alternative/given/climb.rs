@@ -32,8 +32,8 @@ impl Group {
 
 /// Moves single rows while that raises the objective, which it returns. No cluster is emptied.
 ///
-/// The objective adds the clusters' sums, each divided by its size if `per_row`.
-pub fn climb(job: &Job, pairs: Pairs, labels: &mut [i32], per_row: bool) -> Result<f64> {
+/// The objective adds the clusters' sums, each divided by its size.
+pub fn climb(job: &Job, pairs: Pairs, labels: &mut [i32]) -> Result<f64> {
     let n = pairs.size;
     ensure!(
         labels.len() == n && labels.iter().all(|&label| (0..n as i32).contains(&label)),
@@ -46,7 +46,7 @@ pub fn climb(job: &Job, pairs: Pairs, labels: &mut [i32], per_row: bool) -> Resu
     for (row, &label) in labels.iter().enumerate() {
         groups[label as usize].change(pairs, row, 1.0);
     }
-    let worth = |(within, size): (f64, f64)| if per_row { within / size.max(1.0) } else { within };
+    let worth = |(within, size): (f64, f64)| within / size.max(1.0);
     let largest = pairs.values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
     let least_gain = ROUNDING * largest * worth(((n * n) as f64, n as f64));
     let mut moved = true;

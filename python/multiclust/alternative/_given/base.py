@@ -1,25 +1,31 @@
 """The base class of the methods that take a known clustering, and the ways their fits end."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from multiclust import _core
 from multiclust._types import Floats, Indices, Labels
-from multiclust.alternative._given.known import Known, draw_seed, renumbered
-from multiclust.centers import KMeans, center_view, kmeans, scored, surrogate
+from multiclust.alternative._axes import by_centers
+from multiclust.alternative._counts import CountAware
+from multiclust.alternative._given.known import Known, renumbered
+from multiclust.alternative._sampling import draw_seed, extended
+from multiclust.centers import KMeans, kmeans
 from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Count, Estimator, Features, Found
-from multiclust.model import Linear, View
+from multiclust.estimator import Count, Features, Found
+from multiclust.model import Linear
 
 #: Squares of ranges beyond this, or below its inverse, cannot be summed in 64 bits.
 WIDEST = 1e140
+#: With more columns, distances come from one matrix product.
+FEW_COLUMNS = 32
 #: For the methods that leave scikit-learn's three blobs altogether.
 AVOIDS_BLOBS = {"check_clustering": "it looks for a clustering other than the evident one"}
 
 
-class GivenEstimator(Estimator):
+class GivenEstimator(CountAware):
     """Finds a clustering unlike ``y``. A method implements ``_fit_given``."""
 
     _takes_given = True
@@ -60,47 +66,56 @@ class Sample:
             self.known = known.take(self.rows)
             features.notes.append(f"Fitted on {max_rows:,} rows (max_rows); the model assigned the others.")
 
-    def centred(self) -> tuple[Floats, Floats]:
-        """The rows less their mean, and the mean."""
+    @cached_property
+    def _moved(self) -> tuple[Floats, Floats]:
         X = self.features.matrix(self.rows)
         mean = X.mean(axis=0)
-        return X - mean, mean
+        return np.subtract(X, mean, out=X), mean
+
+    @property
+    def centred(self) -> Floats:
+        """The rows less their `mean`."""
+        return self._moved[0]
+
+    @property
+    def mean(self) -> Floats:
+        return self._moved[1]
 
     def distances(self, copies: int) -> Floats:
         """The Euclidean distance of each pair, if that many such matrices fit."""
         _core.check_memory(8.0 * copies * len(self.rows) ** 2, "the pairs of rows", "lower max_rows")
-        return np.asarray(squareform(pdist(self.features.matrix(self.rows))))
+        if self.features.n_features <= FEW_COLUMNS:
+            return np.asarray(squareform(pdist(self.centred)))
+        squares = -2 * (self.centred @ self.centred.T)
+        lengths = squares.diagonal() / -2
+        squares += lengths[:, None] + lengths
+        return np.sqrt(squares.clip(0, out=squares), out=squares)
 
     def extend(self, labels: Labels, n_clusters: int) -> Found:
         """The result that gives the sample these labels, and other rows those of a surrogate.
 
         A model sees no given labels, so equal rows all take the label of the first.
         """
-        part = self.features.take(self.rows)
-        _, first, copies = np.unique(part.matrix(), axis=0, return_index=True, return_inverse=True)
-        found = surrogate(part, renumbered(labels[first][copies.ravel()]), seed=draw_seed(self.rng))
+        first: dict[bytes, int] = {}
+        copies = [first.setdefault(row.tobytes(), place) for place, row in enumerate(self.centred)]
+        found = extended(self.features, self.rows, renumbered(labels[copies]), draw_seed(self.rng))
         note_shortfall(self.features, len(found.rows), n_clusters)
-        if len(self.rows) == self.features.n_rows:
-            return found
-        every = self.features.score(found.views, found.measure).labels()
-        every[self.rows] = found.rows.labels()
-        return replace(found, rows=_core.RowSets.from_labels(every, len(found.rows)))
+        return found
 
 
-def finish(features: Features, view: View, n_clusters: int) -> Found:
-    """The scorer's own assignment, without the clusters that win no row."""
-    found = scored(features, [view])
-    kept = np.flatnonzero(found.rows.sizes()).tolist()
-    note_shortfall(features, len(kept), n_clusters)
-    return replace(found, views=[View([view.clusters[c] for c in kept])], rows=found.rows.select(kept))
+def highest_score(
+    features: Features, names: Sequence[str], weights: Floats, intercepts: Floats | None = None
+) -> Found:
+    """A row joins the cluster with the highest linear score over these fields; the first of equals.
 
-
-def highest_score(features: Features, names: list[str], weights: Floats, intercepts: Floats) -> View:
-    """A row joins the cluster with the highest linear score over these fields; the first of equals."""
+    Clusters that win no row are left out.
+    """
     # Only differences count, and small scores keep their digits.
-    weights, intercepts = weights - weights.mean(axis=0), intercepts - intercepts.mean()
+    shifts = np.zeros(len(weights)) if intercepts is None else intercepts - intercepts.mean()
     scores = [
-        features.add(f"score {label + 1}", Linear(names, row.tolist(), intercept))
-        for label, (row, intercept) in enumerate(zip(weights, intercepts, strict=True))
+        features.add(f"score {label}", Linear(names, row.tolist(), shift))
+        for label, (row, shift) in enumerate(zip(weights - weights.mean(axis=0), shifts, strict=True), 1)
     ]
-    return center_view(features, np.eye(len(scores)), scores)
+    found = by_centers(features.evaluate(scores), np.eye(len(scores)))
+    note_shortfall(features, len(found.rows), len(weights))
+    return found

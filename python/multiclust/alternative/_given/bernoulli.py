@@ -1,13 +1,13 @@
 """A Bernoulli mixture whose clusters must be independent of the given ones."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from multiclust._types import Floats
-from multiclust.alternative._given.base import GivenEstimator, Sample, finish, highest_score
-from multiclust.alternative._given.known import Known, Residual, Rows
+from multiclust.alternative._axes import Rows
+from multiclust.alternative._given.base import GivenEstimator, Sample, highest_score
+from multiclust.alternative._given.bits import as_bits
+from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import TINY, Problem, matching_novelty, one_hot
-from multiclust.alternative._given.words import as_bits, holds_counts
 from multiclust.estimator import Count, Features, Found, NonNegative
 
 #: How many times a bit cut from a measurement counts. Two lone bits would not identify a mixture.
@@ -18,11 +18,11 @@ class BitCost:
     """The negative log-likelihood of each row's bits in each cluster, with Laplace's smoothing."""
 
     def __init__(self, rows: Rows) -> None:
-        self.rows, self.columns = rows, csr_array(rows.T)
+        self.rows = rows
 
     def probabilities(self, shares: Floats) -> Floats:
         """A row per cluster."""
-        return np.asarray((self.columns @ shares.T + 1) / (shares.sum(axis=1) + 2)).T
+        return np.asarray((shares @ self.rows + 1) / (shares.sum(axis=1, keepdims=True) + 2))
 
     def linear(self, shares: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's weights and intercepts."""
@@ -41,16 +41,14 @@ class ConstrainedBernoulliMixture(GivenEstimator):
     After Gondek, Vaithyanathan and Garg (2005). It maximises the mean log-likelihood less
     ``novelty`` times the mutual information with each given labeling, by a penalised E step in
     place of their generalised EM. Rows then join their most probable component.
-    ``probabilities_`` has a row per component, and ``weights_`` their shares.
+    ``probabilities_`` has a row per component, and ``weights_`` their shares. Counts that are
+    mostly 0 become "above 0". Any other column that is not 0/1 is cut between its groups of values.
 
     Parameters
     ----------
     n_clusters : int
     novelty : float, optional
         By default twice the value at which repeating ``y`` gains nothing. 0 is plain EM.
-    counts : bool, optional
-        Whether the rows are counts; by default as the values suggest. Counts that are mostly 0
-        become "above 0". Any other column that is not 0/1 is cut between its groups of values.
     n_init : int
         The number of starts: k-means within the given classes, then random memberships.
     max_iter : int
@@ -60,14 +58,15 @@ class ConstrainedBernoulliMixture(GivenEstimator):
     """
 
     novelty: NonNegative | None = None
-    counts: bool | None = None
     n_init: Count = 4
     max_iter: Count = 100
     max_rows: Count = 20_000
 
+    def _takes_raw_counts(self) -> bool:
+        return True
+
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
-        self.counts_ = holds_counts(features, self.counts)
         names, rows = as_bits(sample, self.counts_)
         cost = BitCost(rows)
         self.novelty_ = matching_novelty(cost, sample.known) if self.novelty is None else self.novelty
@@ -82,5 +81,4 @@ class ConstrainedBernoulliMixture(GivenEstimator):
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
         self.probabilities_, self.weights_ = cost.probabilities(shares), shares.mean(axis=1)
         weights, intercepts = cost.linear(shares)
-        view = highest_score(features, names, weights, intercepts + np.log(self.weights_ + TINY))
-        return finish(features, view, k)
+        return highest_score(features, names, weights, intercepts + np.log(self.weights_ + TINY))

@@ -39,7 +39,7 @@ class COALA(GivenEstimator):
         sample = Sample(features, known, self.max_rows, rng)
         thresholds = THRESHOLDS if self.quality_threshold is None else (self.quality_threshold,)
         trees = _core.given.coala(sample.distances(2), sample.known.labelings, thresholds, self.n_clusters)
-        residual = Residual(sample.centred()[0], sample.known)
+        residual = Residual(sample.centred, sample.known)
         best = int(np.argmax([residual.explained(labels) for _, labels in trees]))
         self.quality_threshold_, self.sample_rows_ = thresholds[best], sample.rows
         self.linkage_, labels = trees[best]

@@ -8,7 +8,8 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Indices, Labels
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator
-from multiclust.alternative._given.known import Known, crossed, draw_seed, indicator, renumbered
+from multiclust.alternative._given.known import Known, crossed, indicator, renumbered
+from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import KMeans, kmeans, moments, nearest, surrogate
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found

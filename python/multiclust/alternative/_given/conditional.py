@@ -5,10 +5,11 @@ from scipy.sparse import csr_array
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
-from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator, Sample
-from multiclust.alternative._given.known import Known, Residual, Rows, indicator
+from multiclust.alternative._axes import Rows
+from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator, Sample, highest_score
+from multiclust.alternative._given.known import Known, Residual, indicator
 from multiclust.alternative._given.soft import TINY, Cost, Problem, one_hot
-from multiclust.alternative._given.words import WordCost, as_words, holds_counts
+from multiclust.alternative._given.words import WordCost, word_shares
 from multiclust.estimator import Count, Features, Found, NonNegative
 
 #: The default coordination, where the given classes explain little.
@@ -69,8 +70,8 @@ class ConditionalBottleneck(GivenEstimator):
     """Use for counts or measurements, to find what the rows tell beyond ``y``.
 
     Gondek and Hofmann (2003, 2004). It maximises I(C;data|y) + coordination I(C;data). For
-    counts, the last assignment leaves ``y`` out. For other tables, the model approximates labels
-    that depend on ``y``.
+    counts, the last assignment leaves ``y`` out. For other tables, clusters are Gaussian, and the
+    model approximates labels that depend on ``y``.
 
     Parameters
     ----------
@@ -78,8 +79,6 @@ class ConditionalBottleneck(GivenEstimator):
     coordination : float, optional
         The paper's rho, which makes a cluster mean the same in every given class; too much of it
         repeats ``y``. By default 0.3, and less where ``y`` explains over half of the variance.
-    counts : bool, optional
-        Whether the rows are counts; by default as the values suggest. If not, clusters are Gaussian.
     n_init : int
         The number of starts: k-means within the given classes, then annealing.
     max_iter : int
@@ -91,22 +90,25 @@ class ConditionalBottleneck(GivenEstimator):
     _failed_checks = AVOIDS_BLOBS
 
     coordination: NonNegative | None = None
-    counts: bool | None = None
     n_init: Count = 2
     max_iter: Count = 100
     max_rows: Count = 10_000
+
+    def _takes_raw_counts(self) -> bool:
+        return True
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample = Sample(features, known, self.max_rows, rng)
         cells = (int(sample.known.classes.max()) + 1) * self.n_clusters * features.n_features
         _core.check_memory(32.0 * cells, "a mean per cluster and given class", "lower n_clusters or max_rows")
-        self.counts_ = holds_counts(features, self.counts)
         if self.counts_:
-            names, rows = as_words(sample, counts=True)
+            rows = word_shares(sample)
             words, residual = WordCost(rows), Residual(rows.sqrt(), sample.known)
             cost = word_cost(words, residual.classes, self._coordinate(residual))
-            return words.result(features, names, self._solve(cost, 1.0, residual, sample), COOLING)
-        residual = Residual(sample.centred()[0], sample.known)
+            weights = words.weights(self._solve(cost, 1.0, residual, sample), COOLING)
+            return highest_score(features, features.names, weights)
+        frame = Residual(sample.centred, sample.known).frame(self.n_clusters, rng)
+        residual = Residual(sample.centred @ frame.T, sample.known)
         cost = squared_cost(residual.X, residual.classes, self._coordinate(residual))
         # Clusters first part at twice the greatest variance within the classes.
         variance = np.linalg.norm(residual.leading(1, rng), 2) ** 2 / len(sample.rows)

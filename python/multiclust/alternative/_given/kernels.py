@@ -5,7 +5,9 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator, Sample
-from multiclust.alternative._given.known import Known, Residual, class_means, draw_seed, indicator
+from multiclust.alternative._given.known import Known, Residual, class_means, indicator
+from multiclust.alternative._pairs import double_center
+from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import kmeans
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
 
@@ -24,14 +26,6 @@ def penalize(matrix: Floats, labels: Labels, weight: float) -> None:
     np.subtract(matrix, weight, out=matrix, where=(labels[:, None] == labels) & (labels >= 0))
 
 
-def double_center(matrix: Floats) -> Floats:
-    """Make the rows and columns of a symmetric matrix sum to 0, in place."""
-    means = matrix.mean(axis=0)
-    shifts = means - means.mean() / 2
-    matrix -= shifts[:, None] + shifts
-    return matrix
-
-
 def _within_per_row(matrix: Floats, labels: Labels) -> float:
     """Σ over clusters of the sum within it, divided by its size."""
     return float(class_means(matrix, labels)[labels, np.arange(len(labels))].sum())
@@ -42,8 +36,8 @@ class _KernelMethod(GivenEstimator):
 
     _failed_checks = AVOIDS_BLOBS
 
-    def _climb(self, sample: Sample, matrix: Floats, starts: list[Labels], per_row: bool) -> Found:
-        runs = _core.given.climb(matrix, np.array(starts), per_row)
+    def _climb(self, sample: Sample, matrix: Floats, starts: list[Labels]) -> Found:
+        runs = _core.given.climb(matrix, np.array(starts))
         self.objective_, labels = max(runs, key=lambda run: (run[1].max(), run[0]))
         return sample.extend(labels, self.n_clusters)
 
@@ -75,7 +69,7 @@ class MinCEntropy(_KernelMethod):
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 2)
-        X = sample.centred()[0]
+        X = sample.centred
         known = sample.known.completed(X)
         plain = kmeans(X, k, n_init=3, seed=draw_seed(rng)).labels
         clusters = indicator(plain)
@@ -88,16 +82,17 @@ class MinCEntropy(_KernelMethod):
         for _ in range(self.n_init - 1):
             centers = X[rng.choice(len(X), min(k, len(X)), replace=False)]
             starts.append(kmeans(X, centers, max_iter=0).labels)
-        return self._climb(sample, matrix, starts, per_row=True)
+        return self._climb(sample, matrix, starts)
 
 
 class NACI(_KernelMethod):
-    """Use for an alternative of similar-sized clusters that shares no information with the given one.
+    """Use for an alternative that shares no information with the given one.
 
     After Dang and Bailey (2010). It maximises the clusters' quadratic mutual information with the
     data, less that with the given labels. Unlike in the paper, the weight between the two is
     fixed, the kernel is wide, and moves of single rows refine both the agglomeration and a
-    second start, from k-means within the given classes.
+    second start, from k-means within the given classes. In those moves a cluster's information
+    is divided by its size, since the paper's sum cuts uneven clusters to equal size.
 
     Parameters
     ----------
@@ -117,14 +112,14 @@ class NACI(_KernelMethod):
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         sample = Sample(features, known, self.max_rows, rng)
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 4)
-        X = sample.centred()[0]
+        X = sample.centred
         known = sample.known.completed(X)
         classes = known.classes
         penalize(matrix, classes, self.novelty * _contrast(matrix, classes))
         double_center(matrix)
         merged = _core.given.merge_by_gain(matrix, self.n_clusters)
         unexplained = Residual(X, known).start(self.n_clusters, rng)
-        return self._climb(sample, matrix, [merged, unexplained], per_row=False)
+        return self._climb(sample, matrix, [merged, unexplained])
 
 
 def _contrast(kernel: Floats, labels: Labels) -> float:

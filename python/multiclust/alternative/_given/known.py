@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
+from scipy.sparse.linalg import aslinearoperator
 
 from multiclust._types import Floats, Indices, Labels
+from multiclust.alternative._axes import MOST_COLUMNS, SEARCH_AXES, Rows, principal_axes, span
+from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import kmeans
-
-#: A 2-D array, or a ``scipy.sparse.csr_array``.
-Rows: TypeAlias = Any
 
 
 def renumbered(labels: Labels | Indices) -> Labels:
     """Labels 0, 1, ... in the order of their first rows, so that names never matter; -1 stays."""
-    values, first, codes = np.unique(labels.astype(np.int64), return_index=True, return_inverse=True)
-    ranks = np.argsort(np.argsort(np.where(values < 0, len(labels), first)))
-    return np.where(values < 0, -1, ranks).astype(np.int32)[codes]
+    codes = labels + np.int64(1)
+    if codes.max() > len(codes):
+        codes = np.unique(np.r_[0, codes], return_inverse=True)[1][1:]
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    first[0] = -1
+    return (np.argsort(np.argsort(first)) - 1).astype(np.int32)[codes]
 
 
 def crossed(labelings: Iterable[Labels]) -> Labels:
@@ -102,27 +106,42 @@ class Residual:
         self.classes = filled(X, self.classes)
         self.means = class_means(X, self.classes)
 
+    @cached_property
+    def rest(self) -> Rows:
+        if issparse(self.X):
+            members = aslinearoperator(indicator(self.classes).T)
+            return aslinearoperator(self.X) - members @ aslinearoperator(self.means)
+        return self.X - self.means[self.classes]
+
+    @cached_property
+    def between(self) -> Floats:
+        """A matrix M such that MᵀM is the scatter between the classes."""
+        sizes = np.bincount(self.classes)
+        return np.asarray((self.means - sizes @ self.means / sizes.sum()) * np.sqrt(sizes)[:, None])
+
+    @cached_property
+    def within(self) -> Floats:
+        """For a dense table, each column's scatter within the classes."""
+        return np.asarray(np.einsum("ij,ij->j", self.rest, self.rest))
+
     def explained(self, labels: Labels) -> float:
         """The share of a dense table's variance within the given classes that these clusters explain."""
-        rest = self.X - self.means[self.classes]
-        between = np.bincount(labels) @ (class_means(rest, labels) ** 2).sum(axis=1)
-        return float(between / ((rest**2).sum() or 1.0))
+        between = np.bincount(labels) @ (class_means(self.rest, labels) ** 2).sum(axis=1)
+        return float(between / (self.within.sum() or 1.0))
 
     def leading(self, n_clusters: int, rng: np.random.Generator) -> Floats:
-        """The rows' coordinates in the leading directions (Halko, Martinsson and Tropp, 2011)."""
-        basis = rng.normal(size=(self.X.shape[1], min(2 * n_clusters + self.SPARE, *self.X.shape)))
-        for _ in range(self.ROUNDS):
-            # The coordinates sum to 0 in each class, so the way back needs no means.
-            basis = np.linalg.qr(self.X.T @ self._times(basis))[0]
-        return self._times(basis)
+        """The rows' coordinates along the leading axes."""
+        axes, _ = principal_axes(self.rest, 2 * n_clusters + self.SPARE, rng, self.ROUNDS)
+        return np.asarray(self.rest @ axes.T)
 
-    def _times(self, basis: Floats) -> Floats:
-        return np.asarray(self.X @ basis - (self.means @ basis)[self.classes])
+    def frame(self, n_clusters: int, rng: np.random.Generator) -> Floats:
+        """Orthonormal axes: the columns or, of many, the leading axes within and between the classes."""
+        if self.X.shape[1] <= MOST_COLUMNS:
+            return np.eye(self.X.shape[1])
+        count = max(SEARCH_AXES, 2 * n_clusters)
+        parts = [principal_axes(rows, count, rng, self.ROUNDS)[0] for rows in (self.rest, self.between)]
+        return span(np.concatenate(parts))
 
     def start(self, n_clusters: int, rng: np.random.Generator) -> Labels:
         """k-means on what the given classes leave unexplained: a start that knows nothing of them."""
         return kmeans(self.leading(n_clusters, rng), n_clusters, n_init=5, seed=draw_seed(rng)).labels
-
-
-def draw_seed(rng: np.random.Generator) -> int:
-    return int(rng.integers(2**63))

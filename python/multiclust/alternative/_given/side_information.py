@@ -1,11 +1,14 @@
 """The information bottleneck with side information."""
 
 import numpy as np
+from scipy.sparse.linalg import aslinearoperator
 
-from multiclust.alternative._given.base import GivenEstimator, Sample
+from multiclust._types import Floats
+from multiclust.alternative._axes import Rows
+from multiclust.alternative._given.base import GivenEstimator, Sample, highest_score
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import Problem, matching_novelty, one_hot
-from multiclust.alternative._given.words import WordCost, as_words, holds_counts
+from multiclust.alternative._given.words import WordCost, as_places, word_shares
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
 
 
@@ -13,7 +16,8 @@ class SideInformationBottleneck(GivenEstimator):
     """Use for counts, such as words in documents, whose clusters should say little about ``y``.
 
     Chechik and Tishby (2002). It minimises I(X;C) - beta (I(C;words) - novelty I(C;y)). The last
-    assignment leaves ``y`` out, so that the model needs none.
+    assignment leaves ``y`` out, so that the model needs none. In a table of measurements, each
+    column becomes two words, "high" and "low".
 
     Parameters
     ----------
@@ -22,9 +26,6 @@ class SideInformationBottleneck(GivenEstimator):
         The paper's gamma. By default twice the value at which repeating ``y`` gains nothing.
     beta : float
         Where annealing ends. More gives harder clusters.
-    counts : bool, optional
-        Whether the rows are counts; by default as the values suggest. If not, each column becomes
-        two words, "high" and "low".
     n_init : int
         The number of starts: k-means within the given classes, then annealing.
     max_iter : int
@@ -35,20 +36,35 @@ class SideInformationBottleneck(GivenEstimator):
 
     novelty: NonNegative | None = None
     beta: Positive = 80.0
-    counts: bool | None = None
     n_init: Count = 2
     max_iter: Count = 100
     max_rows: Count = 20_000
 
+    def _takes_raw_counts(self) -> bool:
+        return True
+
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
-        self.counts_ = holds_counts(features, self.counts)
-        names, rows = as_words(sample, self.counts_)
-        cost, roots = WordCost(rows), rows.sqrt()
-        known = sample.known.completed(roots)
+        sample = Sample(features, known, self.max_rows, rng)
+        if self.counts_:
+            rows = word_shares(sample)
+            return highest_score(features, features.names, self._weights(rows, rows.sqrt(), sample))
+        names, places = as_places(sample)
+        mean = places.mean(axis=0)
+        places -= mean
+        frame = Residual(places, sample.known).frame(self.n_clusters, rng)
+        scores = places @ frame.T
+        # The words "high", then the words "low", as a product that is never written out.
+        words = np.block([[mean, 1 - mean], [frame, -frame]]) / len(names)
+        rows = aslinearoperator(np.c_[np.ones(len(scores)), scores]) @ aslinearoperator(words)
+        high, low = np.hsplit(self._weights(rows, scores, sample), 2)
+        return highest_score(features, names, high - low, low.sum(axis=1))
+
+    def _weights(self, rows: Rows, points: Rows, sample: Sample) -> Floats:
+        """The clusters' weights of the words. ``points`` are the rows in a space that suits k-means."""
+        cost, known, k = WordCost(rows), sample.known.completed(points), self.n_clusters
         self.novelty_ = matching_novelty(cost, known) if self.novelty is None else self.novelty
         problem = Problem(cost, self.beta, known, self.novelty_)
-        starts = [one_hot(Residual(roots, known).start(k, rng), k)]
-        starts += [problem.anneal(k, 1.0, rng) for _ in range(self.n_init - 1)]
+        starts = [one_hot(Residual(points, known).start(k, sample.rng), k)]
+        starts += [problem.anneal(k, 1.0, sample.rng) for _ in range(self.n_init - 1)]
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
-        return cost.result(features, names, shares, self.beta)
+        return cost.weights(shares, self.beta)

@@ -13,6 +13,7 @@ from scipy.special import entr
 
 from multiclust._types import Floats, Labels
 from multiclust.alternative._given.known import Known, indicator
+from multiclust.alternative._pairs import pointwise_information
 
 #: From memberships to the cost of each row in each cluster.
 Cost: TypeAlias = Callable[[Floats], Floats]
@@ -63,9 +64,8 @@ class Problem:
         """Per cluster and row, the pointwise mutual information with the row's given labels."""
         total = np.zeros_like(shares)
         for labels, members in self._given:
-            joint = (members @ shares.T).T + 1e-6
-            pointwise = np.zeros((len(joint), joint.shape[1] + 1))
-            pointwise[:, :-1] = np.log(joint * joint.sum() / np.outer(joint.sum(axis=1), joint.sum(axis=0)))
+            pointwise = np.zeros((len(shares), members.shape[0] + 1))
+            pointwise[:, :-1] = pointwise_information((members @ shares.T).T)
             total += pointwise.take(labels, axis=1)
         return total
 

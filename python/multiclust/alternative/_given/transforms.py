@@ -5,22 +5,31 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from multiclust import _core
 from multiclust._messages import listing
-from multiclust._types import Floats, Indices, Labels
+from multiclust._types import Floats, Labels
+from multiclust.alternative._axes import MOST_COLUMNS, add_axes, by_centers, deciding_space, span
 from multiclust.alternative._given.base import GivenEstimator, Sample
-from multiclust.alternative._given.known import Known, draw_seed
+from multiclust.alternative._given.known import Known, Residual
+from multiclust.alternative._sampling import draw_seed
 from multiclust.alternative._transform import Transforming
-from multiclust.centers import KMeans, moments
+from multiclust.centers import kmeans, moments
+from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found, NonNegative, Share
 from multiclust.estimator.wrapping import run_clusterer
+from multiclust.metrics import labelings_score
 
 #: Eigenvalues below this share of the largest are rounding.
 NEGLIGIBLE = 1e-10
 #: The values that are copied at a time.
-BLOCK = 2**20
+BLOCK = 2**17
+#: The sample for the starts of k-means has at least so many rows, and so many values.
+START_ROWS, START_VALUES = 4000, 2**19
+#: From this NMI on, a result repeats the given clustering.
+REPEAT = 0.25
 
 
 def matrix_power(matrix: Floats, exponent: float, floor: float = 0.0) -> Floats:
@@ -38,13 +47,25 @@ def flipped(transformation: Floats) -> Floats:
     return np.asarray(((left if len(left) == width else right.T) / values) @ right)
 
 
-def _scatter(features: Features, classes: Labels, means: Floats, rows: Indices) -> Floats:
-    """The scatter of some rows about the means of their classes."""
-    total = np.zeros((features.n_features,) * 2)
-    for block in np.array_split(rows, 1 + len(rows) * features.n_features // BLOCK):
-        rest = features.matrix(block) - means[classes[block]]
-        total += rest.T @ rest
-    return total
+class _Classes:
+    """The moments of the given classes along the axes of a frame, about the mean of their rows."""
+
+    def __init__(self, features: Features, labels: Labels, frame: Floats) -> None:
+        self.features, self.labels, self.frame = features, labels, frame
+        self.sizes, self._means, _ = moments(features.table, labels, diagonal=True)
+        self.origin = self.sizes @ self._means / self.sizes.sum()
+        self.means = (self._means - self.origin) @ frame.T
+
+    def scatter(self, chosen: NDArray[np.bool_]) -> Floats:
+        """The scatter of some classes' rows about their means, over the number of rows in all classes."""
+        rows, total = np.flatnonzero(np.r_[chosen, False][self.labels]), np.zeros((len(self.frame),) * 2)
+        for block in np.array_split(rows, 1 + len(rows) * self.features.n_features // BLOCK):
+            rest = self.features.matrix(block)
+            rest -= self._means.take(self.labels[block], axis=0)
+            if self.features.n_features > MOST_COLUMNS:
+                rest = rest @ self.frame.T
+            total += rest.T @ rest
+        return np.asarray(total / self.sizes.sum())
 
 
 class _Mapped(Transforming, GivenEstimator):
@@ -52,29 +73,63 @@ class _Mapped(Transforming, GivenEstimator):
 
     clusterer: Any = None
 
-    def _matrix(self, features: Features, known: Known, sizes: Floats, means: Floats) -> Floats:
-        """The map, from the sizes and means of the given classes."""
+    def _matrix(self, classes: _Classes, known: Known) -> Floats:
+        """The map of the features."""
         raise NotImplementedError
 
+    def _wants_no_repeat(self) -> bool:
+        """Whether the settings ask for a result with nothing of the given clustering."""
+        return True
+
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        width = features.n_features
-        _core.check_memory(
-            200.0 * width**2 + 8.0 * width * features.n_rows, "the mapped table", "choose fewer columns"
-        )
-        sizes, means, _ = moments(features.table, known.classes, diagonal=True)
-        self.mean_ = sizes @ means / sizes.sum()
-        self.matrix_ = self._matrix(features, known, sizes, means)
+        size = max(START_ROWS, START_VALUES // features.n_features, START_ROWS * self.n_clusters // 20)
+        sample = Sample(replace(features, notes=[]), known, size, rng)
+        frame = Residual(sample.centred, sample.known).frame(self.n_clusters, rng)
+        classes = _Classes(features, known.classes, frame)
+        self.mean_, self.matrix_ = classes.origin, self._matrix(classes, known)
         if not self.matrix_.any():
             features.notes.append(
                 "The given clusters leave nothing to learn a map from, so none was applied."
             )
-            self.matrix_ = np.eye(width)
-        names = features.add_linear("axis", self.matrix_, self.mean_)
+            self.matrix_ = frame
+        names, seed = add_axes(features, "axis", self.matrix_, self.mean_), draw_seed(rng)
         self._keep_space(features, names)
-        seed = draw_seed(rng)
-        default = KMeans(self.n_clusters, n_init=10, random_state=seed)
-        mapped = replace(features.evaluate(names), given=None)
-        return run_clusterer(default if self.clusterer is None else self.clusterer, mapped, seed=seed)
+        if self.clusterer is not None:
+            return self._run_clusterer(classes, names, seed)
+        centers = kmeans(sample.centred @ self.matrix_.T, self.n_clusters, n_init=10, seed=seed).centers
+        space, centers = deciding_space(features, "score", self.matrix_, sample.mean, centers)
+        found = by_centers(space, kmeans(space.table, centers).centers)
+        note_shortfall(features, len(found.rows), self.n_clusters)
+        return found
+
+    def _run_clusterer(self, classes: _Classes, names: list[str], seed: int) -> Found:
+        """One that weighs or picks its own axes undoes the map, and then runs without the given axes."""
+        features = classes.features
+        _core.check_memory(8.0 * len(names) * features.n_rows, "the mapped table", "choose fewer columns")
+
+        def run(names: list[str]) -> tuple[Found, float]:
+            found = run_clusterer(self.clusterer, replace(features.evaluate(names), given=None), seed=seed)
+            labels = found.rows.labels()[classes.labels >= 0]
+            both = len(np.unique(labels)) > 1 and len(classes.sizes) > 1
+            return found, labelings_score(classes.labels[classes.labels >= 0], labels + 1) if both else 0.0
+
+        found, likeness = run(names)
+        if likeness < REPEAT or not self._wants_no_repeat():
+            return found
+        given = span(classes.means @ classes.frame @ self.matrix_.T)[
+            : min(len(classes.sizes), len(names)) - 1
+        ]
+        matrix = self.matrix_ - given.T @ given @ self.matrix_
+        names = add_axes(features, "remaining axis", matrix, self.mean_)
+        second, other_likeness = run(names)
+        if other_likeness >= likeness or not len(second.rows):
+            return found
+        features.notes.append(
+            "The clusterer found the given clusters again, so their directions were removed."
+        )
+        self.matrix_ = matrix
+        self._keep_space(features, names)
+        return second
 
 
 class InverseMetric(_Mapped):
@@ -99,15 +154,16 @@ class InverseMetric(_Mapped):
     learner: Any = None
     max_rows: Count = 2000
 
-    def _matrix(self, features: Features, known: Known, sizes: Floats, means: Floats) -> Floats:
+    def _matrix(self, classes: _Classes, known: Known) -> Floats:
         if self.learner is None:
-            within = _scatter(features, known.classes, means, np.flatnonzero(known.classes >= 0))
-            return matrix_power(within / sizes.sum(), 0.5)
+            return matrix_power(classes.scatter(classes.sizes > 0), 0.5) @ classes.frame
+        features = classes.features
+        _core.check_memory(200.0 * features.n_features**2, "the learner's map", "choose fewer columns")
         learned = self.learner
         if hasattr(learned, "fit"):
             sample = Sample(features, known, self.max_rows, np.random.default_rng(self._seed()))
             labelled = sample.known.classes >= 0
-            fitted = clone(learned).fit(sample.centred()[0][labelled], sample.known.classes[labelled])
+            fitted = clone(learned).fit(sample.centred[labelled], sample.known.classes[labelled])
             learned = getattr(fitted, "components_", None)
         matrix = np.asarray(learned)
         usable = matrix.dtype.kind in "iuf" and np.isfinite(matrix).all() and matrix.any()
@@ -144,22 +200,21 @@ class AlternativeTransform(_Mapped):
     strength: NonNegative = 2.0
     noise_floor: Share = 0.25
 
-    def _matrix(self, features: Features, known: Known, sizes: Floats, means: Floats) -> Floats:
-        classes, kept = known.classes, self._kept(features, known)
-        if len(sizes) < 2 and features.given is not None:
+    def _wants_no_repeat(self) -> bool:
+        return bool(self.strength) and (self.keep is None or not len(self.keep))
+
+    def _matrix(self, classes: _Classes, known: Known) -> Floats:
+        kept = self._kept(classes.features, known)
+        if len(kept) < 2 and classes.features.given is not None:
             raise ValueError("y must hold two or more clusters, since rows are drawn toward the other ones")
-        stay, leave = (
-            _scatter(features, classes, means, np.flatnonzero((classes >= 0) & side[classes]))
-            for side in (kept, ~kept)
-        )
-        # Σ over rows and the other classes of (x - mean)(x - mean)ᵀ, from the classes' moments.
-        counts, centers = sizes[~kept], means[~kept] - self.mean_
-        centers -= counts @ centers / max(1.0, counts.sum())
-        within = stay + (len(counts) - 1) * leave
-        between = (centers.T * (len(counts) * counts + counts.sum())) @ centers
-        floor = self.noise_floor * np.linalg.eigvalsh(within)[-1] / sizes.sum()
+        # The mean over rows of Σ (x - mean)(x - mean)ᵀ over the other classes, from the classes' moments.
+        shares, centers = classes.sizes[~kept] / classes.sizes.sum(), classes.means[~kept]
+        centers -= shares @ centers / (shares.sum() or 1.0)
+        within = classes.scatter(kept) + (len(shares) - 1) * classes.scatter(~kept)
+        between = (centers.T * (len(shares) * shares + shares.sum())) @ centers
+        floor = self.noise_floor * np.linalg.eigvalsh(within)[-1]
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = matrix_power((within + between) / sizes.sum(), -self.strength / 4, floor)
+            matrix = matrix_power(within + between, -self.strength / 4, floor) @ classes.frame
         if not np.isfinite(matrix).all():
             raise ValueError("the map overflows; lower strength, or set scale='standard'")
         return matrix

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from multiclust._types import Floats
+from multiclust.alternative._axes import SEARCH_AXES, add_axes
+from multiclust.alternative._counts import CountAware
 from multiclust.alternative._several.autonr_search import Search
-from multiclust.alternative._several.base import add_axes, gather
+from multiclust.alternative._several.base import gather
 from multiclust.alternative._several.coding import Coder, resolution_of
-from multiclust.alternative._several.sample import SEARCH_AXES, Sample
+from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.centers import kmeans, moments, own_distances, scored
-from multiclust.estimator import Count, Estimator, Features, Found
+from multiclust.estimator import Count, Features, Found
 from multiclust.model import Cluster, View
 
 SEARCH_ROWS = 3000
@@ -22,7 +25,7 @@ LEADING = 0.9
 UNEXPLAINED = 0.5
 
 
-class AutoNR(Estimator):
+class AutoNR(CountAware):
     """Use when you know neither how many views there are nor how many clusters each has.
 
     After Leiber, Mautz, Plant and Böhm (2022): views in orthogonal subspaces, as in `NrKMeans`,
@@ -62,7 +65,10 @@ class AutoNR(Estimator):
             own, left = left[:count], left[count:]
             coder = Coder.of(sample.scores.take(own, axis=1), resolution, self.outliers)
             search = Search(coder, room, self.max_clusters, self.n_init, rng)
-            for view in sorted(search.run(), key=lambda view: -view.explained.sum()):
+            if not search.run() and room == self.max_views:
+                search = Search(replace(coder, uneven=True), room, self.max_clusters, self.n_init, rng)
+                search.run()
+            for view in sorted(search.views, key=lambda view: -view.explained.sum()):
                 cells = np.unique(cells * len(view.sizes) + view.labels, return_inverse=True)[1]
                 yield view, sample.axes[own], coder
             if not search.views:

@@ -9,8 +9,8 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
+from multiclust.alternative._sampling import draw_seed
 from multiclust.alternative._several.coding import Coder
-from multiclust.alternative._several.sample import draw_seed
 from multiclust.alternative._several.subspaces import (
     MAX_ITER,
     Subspace,

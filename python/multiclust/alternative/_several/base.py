@@ -6,14 +6,12 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from multiclust import _core
 from multiclust._messages import counted
-from multiclust._types import Floats
+from multiclust.alternative._counts import CountAware
 from multiclust.alternative._several.sample import Sample
-from multiclust.centers import center_view, moments, nearest
-from multiclust.estimator import Bounds, Count, Estimator, Features, Found
+from multiclust.centers import moments
+from multiclust.estimator import Bounds, Count, Features, Found
 from multiclust.estimator.wrapping import join
-from multiclust.model import Linear, Measure
 
 #: The type of an ``n_views`` parameter.
 ViewCount: TypeAlias = Annotated[int, Bounds(1, 1000, "[]")]
@@ -21,7 +19,7 @@ ViewCount: TypeAlias = Annotated[int, Bounds(1, 1000, "[]")]
 RELEVANT = 0.1
 
 
-class SeveralViews(Estimator):
+class SeveralViews(CountAware):
     """A method that is told how many clusters each of its views has."""
 
     n_clusters: Count | Sequence[Count] = 2
@@ -36,25 +34,6 @@ class SeveralViews(Estimator):
         if n_views not in (None, len(counts)):
             raise ValueError(f"n_clusters lists {counted(len(counts), 'view')}, but n_views is {n_views}")
         return counts
-
-
-def by_centers(features: Features, centers: Floats) -> Found:
-    """The view in which a row joins its nearest centre. Centres that win no row are left out."""
-    labels = nearest(features.table, centers)
-    used = np.bincount(labels, minlength=len(centers)) > 0
-    if not used.all():
-        centers, labels = centers[used], (np.cumsum(used, dtype=np.int32) - 1)[labels]
-    return Found([center_view(features, centers)], _core.RowSets.from_labels(labels, len(centers)), Measure())
-
-
-def add_axes(features: Features, name: str, axes: Floats, origin: Floats) -> list[str]:
-    """Define a field for each coordinate of ``axes @ (x - origin)``."""
-    names = []
-    for index, axis in enumerate(axes, 1):
-        terms = np.flatnonzero(axis).tolist() or [0]
-        linear = Linear(features.dims(terms), axis[terms].tolist(), -float(axis @ origin))
-        names.append(features.add(f"{name} {index}", linear))
-    return names
 
 
 def _with_columns(found: Found, features: Features, sample: Sample) -> Found:

@@ -6,9 +6,11 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats
-from multiclust.alternative._several.base import SeveralViews, add_axes, gather
+from multiclust.alternative._axes import SEARCH_AXES, add_axes
+from multiclust.alternative._pairs import pointwise_information
+from multiclust.alternative._several.base import SeveralViews, gather
 from multiclust.alternative._several.decorrelated import decorrelate, default_strength
-from multiclust.alternative._several.sample import SEARCH_AXES, Sample, search_rows
+from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.centers import Mixture, expect, gaussian_view, maximize, nearest, scored
 from multiclust.centers._engines import Covariance
 from multiclust.estimator import Count, Features, Found, NonNegative
@@ -17,14 +19,6 @@ from multiclust.estimator import Count, Features, Found, NonNegative
 MORE_ROWS = 10
 #: EM has settled when the responsibilities of an average row move by less than this.
 TOLERANCE = 1e-4
-SMOOTHING = 1e-6
-
-
-def pointwise_information(own: Floats, other: Floats) -> Floats:
-    """ln p(i, j) / (p(i) p(j)) for the components of two soft clusterings."""
-    joint = own.T @ other / len(own) + SMOOTHING
-    joint /= joint.sum()
-    return np.asarray(np.log(joint / np.outer(joint.sum(axis=1), joint.sum(axis=0))))
 
 
 def fit_mixtures(
@@ -39,7 +33,7 @@ def fit_mixtures(
             posterior, _ = expect(table, maximize(table, own, covariance=covariance))
             logits = np.log(np.maximum(posterior, np.finfo(float).tiny))
             for other in shares[:index] + shares[index + 1 :]:
-                logits -= penalty * other @ pointwise_information(own, other).T
+                logits -= penalty * other @ pointwise_information(own.T @ other / len(own)).T
             target = np.exp(logits - logits.max(axis=1, keepdims=True))
             change = target / target.sum(axis=1, keepdims=True) - own
             shares[index], moved = own + step * change, max(moved, np.abs(change).sum() / len(own))

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import entr
 
 from multiclust._types import Floats
-from multiclust.alternative._several.sample import NEGLIGIBLE
+from multiclust.alternative._axes import MOST_COLUMNS, NEGLIGIBLE
 from multiclust.alternative._several.subspaces import Subspace, without
 
 BELL = 2 * math.pi * math.e
+#: With no more than this share of distinct rows, the gaps lie between clusters, and are no rounding.
+REPEATED = 0.1
 
 
 def integer_bits(number: int) -> float:
@@ -31,6 +34,8 @@ class Coder:
     diameter: float
     resolution: float
     outliers: bool
+    #: Whether a label costs by its frequency, which makes clusters of uneven size cheaper.
+    uneven: bool = False
 
     @classmethod
     def of(cls, rows: Floats, resolution: float, outliers: bool) -> "Coder":
@@ -56,14 +61,16 @@ class Coder:
         excess = 2 * math.log(2) * max(alone - self._normal_bits(scatter / (n_rows * width)), 0.0)
         return scatter * (1 - (n_rows - 1) / n_rows * math.exp(-excess / (n_rows - 1)))
 
-    def _clustered_bits(self, distances: Floats, count: int, width: int) -> float:
+    def _clustered_bits(self, distances: Floats, sizes: Floats, width: int) -> float:
+        count = len(sizes)
+        label_bits = entr(sizes / sizes.sum()).sum() / math.log(2) if self.uneven else math.log2(count)
         n_rows, inside = len(distances), distances[distances <= self.radius(distances, count, width)]
         n_outliers = n_rows - len(inside)
         variance = float(inside.sum()) / max(1, len(inside) * width)
         return (
             self._parameter_bits(count, width)
             + 0.5 * math.log2(n_rows)
-            + len(inside) * (math.log2(count) + width * self._normal_bits(variance))
+            + len(inside) * (float(label_bits) + width * self._normal_bits(variance))
             + self.outliers * integer_bits(n_outliers)
             + n_outliers * (math.log2(n_rows) + width * math.log2(self.diameter))
         )
@@ -73,7 +80,7 @@ class Coder:
         return (view.axes @ self.rows.T - (view.axes @ view.means.T).take(view.labels, axis=1)) ** 2
 
     def view_bits(self, view: Subspace) -> float:
-        return self._clustered_bits(self._squares(view).sum(axis=0), len(view.sizes), len(view.axes))
+        return self._clustered_bits(self._squares(view).sum(axis=0), view.sizes, len(view.axes))
 
     def noise_bits(self, views: Sequence[Subspace]) -> float:
         """One Gaussian, with a variance for each principal axis, in what the views leave."""
@@ -99,7 +106,7 @@ class Coder:
         distances = np.cumsum(squares[order], axis=0)
         options = [replace(view, axes=view.axes[order[:width]]) for width in range(1, len(order) + 1)]
         bits = [
-            self._clustered_bits(own, len(view.sizes), len(one.axes)) + self.noise_bits([*others, one])
+            self._clustered_bits(own, view.sizes, len(one.axes)) + self.noise_bits([*others, one])
             for own, one in zip(distances, options, strict=True)
         ]
         return options[int(np.argmin(bits))]
@@ -112,7 +119,9 @@ def squared_diameter(rows: Floats) -> float:
 
 
 def resolution_of(rows: Floats) -> float:
-    """The mean over the columns of the least gap between two values."""
-    gaps = np.diff(np.sort(np.ascontiguousarray(rows.T)))
+    """The median over the columns of the least gap between two values; 0 for a few points that repeat."""
+    if len(np.unique(rows @ np.sin(np.arange(1, rows.shape[1] + 1)))) <= REPEATED * len(rows):
+        return 0.0
+    gaps = np.diff(np.sort(np.ascontiguousarray(rows[:, :: 1 + rows.shape[1] // MOST_COLUMNS].T)))
     least = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
-    return float(least[np.isfinite(least)].mean()) if np.isfinite(least).any() else 0.0
+    return float(np.median(least[np.isfinite(least)])) if np.isfinite(least).any() else 0.0

@@ -8,8 +8,10 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats
-from multiclust.alternative._several.base import SeveralViews, by_centers, gather
-from multiclust.alternative._several.sample import Sample, draw_seed
+from multiclust.alternative._axes import by_centers
+from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._several.base import SeveralViews, gather
+from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import TOLERANCE, Subspace, search
 from multiclust.centers import kmeans, nearest
 from multiclust.estimator import Count, Features, Found, NonNegative

@@ -8,7 +8,7 @@ from multiclust._types import Floats
 
 #: A column's kernel is spanned by bumps at these standard scores, of this width.
 KNOTS, WIDTH = np.linspace(-1.8, 1.8, 7), 0.45
-MOST_ROWS, MOST_COLUMNS = 1000, 128
+MOST_ROWS = 1000
 #: Two columns depend on each other above this level, and above this many rows' worth of chance.
 LINKED, CHANCE = 0.05, 12
 
@@ -40,10 +40,8 @@ def groupings(rows: Floats) -> list[list[tuple[int, ...]]]:
 
 
 def dependent_sets(rows: Floats) -> list[tuple[int, ...]]:
-    """Every group of the widest columns that the linkage on their dependence forms, the coarsest first."""
-    widest = np.argsort(-rows.var(axis=0), kind="stable")[:MOST_COLUMNS]
-    groups = dict.fromkeys(group for level in groupings(rows[:, widest]) for group in level)
-    return [tuple(widest[list(group)].tolist()) for group in groups]
+    """Every group of columns that the linkage on their dependence forms, the coarsest first."""
+    return list(dict.fromkeys(group for level in groupings(rows) for group in level))
 
 
 def independent_blocks(rows: Floats) -> list[tuple[int, ...]]:

@@ -10,9 +10,11 @@ from scipy.optimize import minimize
 
 from multiclust._messages import listing
 from multiclust._types import Floats
-from multiclust.alternative._several.base import SeveralViews, by_centers, gather, note_shortfall
+from multiclust.alternative._axes import by_centers
+from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._several.base import SeveralViews, gather, note_shortfall
 from multiclust.alternative._several.coding import squared_diameter
-from multiclust.alternative._several.sample import Sample, draw_seed, search_rows
+from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.alternative._several.subspaces import search
 from multiclust.centers import kmeans, nearest
 from multiclust.estimator import Count, Features, Found, Positive
@@ -114,6 +116,10 @@ class DisparateClustering(SeveralViews):
     sharpness: Positive = 100.0
     n_init: Count = 5
     max_iter: Count = 30
+
+    def _takes_raw_counts(self) -> bool:
+        # A row's total would make each view read the other's table.
+        return self.tables is not None
 
     def _sides(self, features: Features) -> list[Features]:
         if self.tables is None:

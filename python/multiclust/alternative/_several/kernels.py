@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
 from multiclust._types import Floats, Labels
+from multiclust.alternative._pairs import double_center
 from multiclust.centers import kmeans
 
 #: Added to every entry of a kernel, times its mean, so that a stray row is no cluster.
@@ -52,8 +53,7 @@ class Kernel:
 
     @cached_property
     def centered(self) -> Floats:
-        means = self.matrix.mean(axis=0)
-        return np.asarray(self.matrix - means - (means - means.mean())[:, None])
+        return double_center(self.matrix.copy())
 
     @cached_property
     def graph(self) -> Floats:

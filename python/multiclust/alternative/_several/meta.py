@@ -1,16 +1,19 @@
 """Meta clustering: many clusterings under random weights, sorted into groups of like ones."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
-from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, by_centers, gather
+from multiclust.alternative._axes import SEARCH_AXES, add_axes, by_centers, deciding_space, leading_columns
+from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._several.base import SeveralViews, ViewCount, gather
 from multiclust.alternative._several.dependence import dependent_sets
-from multiclust.alternative._several.sample import SEARCH_AXES, Sample, draw_seed, search_rows
-from multiclust.alternative._several.subspaces import Subspace, span
+from multiclust.alternative._several.sample import Sample, search_rows
+from multiclust.alternative._several.subspaces import Subspace
 from multiclust.centers import kmeans
 from multiclust.estimator import Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer
@@ -26,20 +29,22 @@ GROUPS_PER_VIEW = 8
 
 @dataclass(frozen=True)
 class Run:
-    """One base clustering of the sample: of its columns, or of its components along ``axes``."""
+    """One base clustering of the sample: of its ``coordinates`` along ``axes``, times ``weights``."""
 
-    axes: Floats | None
+    axes: Floats
+    coordinates: Floats
     weights: Floats
     #: A number of clusters for k-means, or an estimator.
     clusterer: Any
     seed: int
 
-    def points(self, sample: Sample) -> Floats:
+    @property
+    def points(self) -> Floats:
         used = np.flatnonzero(self.weights)
-        return (sample.centered if self.axes is None else sample.scores)[:, used] * self.weights[used]
+        return self.coordinates[:, used] * self.weights[used]
 
-    def labels(self, sample: Sample) -> Labels:
-        points = self.points(sample)
+    def labels(self) -> Labels:
+        points = self.points
         if isinstance(self.clusterer, int):
             return kmeans(points, self.clusterer, seed=self.seed).labels
         names = tuple(f"x{j}" for j in range(points.shape[1]))
@@ -48,15 +53,12 @@ class Run:
 
     def finish(self, features: Features, sample: Sample, name: str, n_views: int) -> Found:
         """The same clustering, of all rows."""
-        matrix = np.diag(self.weights) if self.axes is None else self.weights[:, None] * self.axes
-        matrix = matrix[self.weights > 0]
+        matrix = (self.weights[:, None] * self.axes)[self.weights > 0]
         if not isinstance(self.clusterer, int):
             space = features.evaluate(add_axes(features, f"{name} weighted", matrix, sample.mean))
             return run_clusterer(self.clusterer, space, seed=self.seed, n_views=n_views)
-        centers = kmeans(self.points(sample), self.clusterer, seed=self.seed).centers
-        axes = span(centers - centers[0]) if len(centers) > 1 else np.eye(1, len(matrix))
-        space = features.evaluate(add_axes(features, f"{name} axis", axes @ matrix, sample.mean))
-        return by_centers(space, centers @ axes.T)
+        centers = kmeans(self.points, self.clusterer, seed=self.seed).centers
+        return by_centers(*deciding_space(features, f"{name} axis", matrix, sample.mean, centers))
 
 
 def zipf_weights(width: int, rng: np.random.Generator) -> Floats:
@@ -105,21 +107,36 @@ class MetaClustering(SeveralViews):
             raise ValueError(f"clusterer must be one or more estimators, not {self.clusterer!r}")
         held = np.cumsum(sample.variances)
         leading, runs = sample.axes[: np.searchsorted(held, EXPLAINED * held[-1]) + 1], []
+        columns = leading_columns(sample.axes, sample.variances)
+        units = np.asarray(columns[:, None] == np.arange(len(sample.mean)), float)
         # Each space comes with the sets of its coordinates that depend on each other.
         spaces = [
-            (None, dependent_sets(sample.centered)),
-            (leading, dependent_sets(sample.scores[:, : len(leading)])),
+            (axes, coordinates, dependent_sets(coordinates))
+            for axes, coordinates in [
+                (units, sample.centered[:, columns]),
+                (leading, sample.scores[:, : len(leading)]),
+            ]
         ]
         for index in range(self.n_runs):
             turn = index // len(clusterers)
-            axes, sets = spaces[turn % 2]
-            weights = zipf_weights(len(sample.mean if axes is None else axes), rng)
+            axes, coordinates, sets = spaces[turn % 2]
+            weights = zipf_weights(len(axes), rng)
             if turn // 2 % 2:
                 own = list(sets[turn // 4 % len(sets)])
                 weights = np.zeros(len(weights))
                 weights[own] = rng.uniform(1, 2, len(own))
-            runs.append(Run(axes, weights, clusterers[index % len(clusterers)], draw_seed(rng)))
+            runs.append(Run(axes, coordinates, weights, clusterers[index % len(clusterers)], draw_seed(rng)))
         return runs
+
+    def _labels(self, runs: list[Run], rng: np.random.Generator) -> Iterator[Labels]:
+        """Each run's labels. A run with too few coordinates for its clusterer gets those of the first."""
+        for index, run in enumerate(runs):
+            try:
+                yield run.labels()
+            except ValueError:
+                weights = zipf_weights(len(runs[0].axes), rng)
+                runs[index] = replace(runs[0], weights=weights, clusterer=run.clusterer, seed=run.seed)
+                yield runs[index].labels()
 
     def _choose(self, runs: list[Run], groups: list[Grouping], counts: list[int]) -> list[int]:
         """Again and again the clearest run of an unused group, discounted by its NMI with those chosen."""
@@ -146,7 +163,7 @@ class MetaClustering(SeveralViews):
         sample = Sample.draw(features, search_rows(counts), SEARCH_AXES, rng)
         runs = self._runs(sample, counts, rng)
         self.sample_rows_ = sample.rows
-        self.base_labels_ = np.array([run.labels(sample) for run in runs]).T
+        self.base_labels_ = np.array(list(self._labels(runs, rng))).T
         self.clarity_ = np.array([_clarity(sample.scores, labels) for labels in self.base_labels_.T])
         self.n_groups_ = self.n_groups or GROUPS_PER_VIEW * len(counts)
         self.groups_ = group_clusterings(self.base_labels_, self.n_groups_, random_state=draw_seed(rng))

@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from multiclust.alternative._several.base import SeveralViews, by_centers, gather
+from multiclust.alternative._axes import by_centers
+from multiclust.alternative._several.base import SeveralViews, gather
 from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import rounds, search
 from multiclust.estimator import Count, Features, Found

@@ -8,17 +8,12 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats
-from multiclust.alternative._several.base import SeveralViews, ViewCount, add_axes, gather
+from multiclust.alternative._axes import NEGLIGIBLE, SEARCH_AXES, add_axes, principal_axes
+from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._several.base import SeveralViews, ViewCount, gather
 from multiclust.alternative._several.dependence import independent_blocks
 from multiclust.alternative._several.residual import Residual
-from multiclust.alternative._several.sample import (
-    NEGLIGIBLE,
-    SEARCH_AXES,
-    Sample,
-    draw_seed,
-    principal_axes,
-    search_rows,
-)
+from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.alternative._transform import Transforming
 from multiclust.centers import kmeans, moments

@@ -8,10 +8,8 @@ from scipy.linalg import block_diag
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
-from multiclust.alternative._several.base import add_axes, by_centers
-from multiclust.alternative._several.sample import (
-    Sample,
-)
+from multiclust.alternative._axes import add_axes, by_centers
+from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.estimator import Features, Found
 from multiclust.model import Apply, Constant, Expression, Linear, Ref

@@ -8,12 +8,14 @@ import numpy as np
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
-from multiclust.alternative._several.base import SeveralViews, add_axes, gather
-from multiclust.alternative._several.dependence import MOST_COLUMNS, groupings
+from multiclust.alternative._axes import MOST_COLUMNS, add_axes, principal_axes
+from multiclust.alternative._sampling import draw_rows, draw_seed, extended
+from multiclust.alternative._several.base import SeveralViews, gather
+from multiclust.alternative._several.dependence import groupings
 from multiclust.alternative._several.kernels import Kernel, choose_bandwidth, penalty_weights
-from multiclust.alternative._several.sample import Sample, draw_seed, principal_axes
+from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import search
-from multiclust.centers import nearest, surrogate
+from multiclust.centers import nearest
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
 from multiclust.estimator.prepare import Scale
 from multiclust.metrics import labelings_score
@@ -26,6 +28,8 @@ SINGLE_COLUMNS, MOST_AXES = 6, 8
 REPEAT = 20.0
 #: The largest turn of a subspace in one round, in radians.
 ANGLE = 0.05
+#: The rows that are embedded by Nyström's formula. The model assigns any others.
+EMBEDDED_ROWS = 20_000
 
 
 class Start(NamedTuple):
@@ -49,8 +53,7 @@ def subspaces_to_try(sample: Sample, counts: list[int], rng: np.random.Generator
     yield from (v.axes @ sample.axes for v in search(sample.scores, counts, 10, rng) if len(v.axes))
     columns = np.array(_bimodal_first(sample.centered)[:MOST_COLUMNS])
     levels = groupings(sample.centered[:, columns])
-    groups = [group for level in levels for group in level if len(group) > 1]
-    groups = list(dict.fromkeys(groups))
+    groups = list(dict.fromkeys(group for level in levels for group in level if len(group) > 1))
     # The coarsest groups are the paper's start, and the tightest ones are free of noise columns.
     tightest = dict.fromkeys(g for level in levels[::-1] for g in level if len(g) > 1)
     chosen = [*groups[: 2 * len(counts)], *list(tightest)[: 2 * len(counts)]]
@@ -111,7 +114,7 @@ class MultipleSpectral(SeveralViews):
     penalty : float
         The paper's λ: the weight of the dependence between views.
     max_rows : int
-        A larger table is fitted on a sample of this size, and the other rows follow by Nyström's
+        A larger table is fitted on a sample of this size, and 20,000 rows follow by Nyström's
         formula. The time grows with its cube.
     max_iter : int
         The most turns of each subspace.
@@ -141,10 +144,11 @@ class MultipleSpectral(SeveralViews):
                 starts.append(Start(kernel, labels, kernel.clarity(labels)))
         turned, self.n_iter_ = ascend(choose(starts, counts), self.penalty, self.max_iter)
         kernels, results = [self._kernel(rows, kernel.axes, kernel.count) for kernel in turned], []
+        embedded = draw_rows(features.n_rows, EMBEDDED_ROWS, rng)
         for number, kernel in enumerate(kernels, 1):
             space = features.evaluate(add_axes(features, f"view_{number} axis", kernel.axes, sample.mean))
-            labels = nearest(kernel.extend(space.matrix()), kernel.cluster(draw_seed(rng))[0])
-            results.append(surrogate(space, labels, agreement=1 - 0.01 / len(counts), seed=draw_seed(rng)))
+            labels = nearest(kernel.extend(space.matrix(embedded)), kernel.cluster(draw_seed(rng))[0])
+            results.append(extended(space, embedded, labels, draw_seed(rng), 1 - 0.01 / len(counts)))
         self.subspaces_ = [kernel.axes for kernel in kernels]
         self.bandwidths_ = [kernel.bandwidth for kernel in kernels]
         return gather(features, sample, results, counts)

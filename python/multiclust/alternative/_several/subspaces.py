@@ -17,8 +17,10 @@ from scipy.special import entr
 
 from multiclust import _core
 from multiclust._types import Floats, Labels
+from multiclust.alternative._axes import NEGLIGIBLE, principal_axes, span
+from multiclust.alternative._sampling import draw_seed
 from multiclust.alternative._several.dependence import groupings
-from multiclust.alternative._several.sample import NEGLIGIBLE, Sample, draw_seed, principal_axes
+from multiclust.alternative._several.sample import Sample
 from multiclust.centers import kmeans, moments, nearest
 
 #: Rounds of a search, and the relative gain of a round that counts as none.
@@ -79,12 +81,6 @@ class Subspace:
     def lifted(self, sample: Sample) -> "Subspace":
         """From a sample's scores to the features."""
         return replace(self, axes=self.axes @ sample.axes, means=sample.lift(self.means))
-
-
-def span(vectors: Floats) -> Floats:
-    """Orthonormal axes for the rows' span, widest first."""
-    _, lengths, axes = np.linalg.svd(vectors, full_matrices=False)
-    return np.asarray(axes[lengths**2 > NEGLIGIBLE * lengths[0] ** 2])
 
 
 def without(rows: Floats, views: Sequence[Subspace]) -> Floats:

@@ -1,0 +1,30 @@
+"""Drawing rows, and carrying their labels to the other rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from multiclust import _core
+from multiclust._types import Indices, Labels
+from multiclust.centers import surrogate
+from multiclust.estimator import Features, Found
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for one call of the core."""
+    return int(rng.integers(2**63))
+
+
+def draw_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
+    """All rows, or ``size`` random ones in their order."""
+    return np.sort(rng.choice(n_rows, size, replace=False)) if n_rows > size else np.arange(n_rows)
+
+
+def extended(features: Features, rows: Indices, labels: Labels, seed: int, agreement: float = 0.99) -> Found:
+    """The result that gives some rows these labels, and the others those of a surrogate."""
+    if len(rows) == features.n_rows:
+        return surrogate(features, labels, agreement=agreement, seed=seed)
+    found = surrogate(features.take(rows), labels, agreement=agreement, seed=seed)
+    every = features.score(found.views, found.measure).labels()
+    every[rows] = found.rows.labels()
+    return replace(found, rows=_core.RowSets.from_labels(every, len(found.rows)))
