@@ -79,7 +79,7 @@ def test_a_large_table_is_fitted_on_a_sample(name):
     given, hidden = rng.integers(2, size=(2, 5000))
     X = np.c_[6 * given, 4 * hidden] + rng.normal(0, 0.5, (5000, 2))
     method = build(name)
-    method.set_params(**{"max_rows": 300} if "max_rows" in method.get_params() else {}).fit(X, given)
+    method.set_params(**{"sample_size": 300} if "sample_size" in method.get_params() else {}).fit(X, given)
     assert nmi(hidden, method.labels_) > 0.9
     assert (method.predict(X) == method.labels_).mean() == method.agreement_ >= 0.99
 
@@ -104,7 +104,7 @@ def test_an_empty_document_joins_the_heaviest_cluster():
 
 def test_coala_gives_the_merge_tree_of_its_sample():
     X, given, _ = balanced(2, 0)
-    method = COALA(max_rows=120).fit(X, given)
+    method = COALA(sample_size=120).fit(X, given)
     assert is_valid_linkage(method.linkage_)
     members = [[row] for row in method.sample_rows_]
     for one, other, _, size in method.linkage_.astype(int):
@@ -165,5 +165,5 @@ def test_says_what_is_wrong(method, y, message):
 
 def test_refuses_pairs_that_cannot_fit():
     X = np.random.default_rng(0).random((400_000, 1))
-    with pytest.raises(ValueError, match="lower max_rows"):
-        COALA(max_rows=10**6).fit(X, X[:, 0] > 0.5)
+    with pytest.raises(ValueError, match="lower sample_size"):
+        COALA(sample_size=10**6).fit(X, X[:, 0] > 0.5)

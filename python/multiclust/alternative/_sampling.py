@@ -9,6 +9,9 @@ from multiclust._types import Indices, Labels
 from multiclust.centers import surrogate
 from multiclust.estimator import Features, Found
 
+#: A sample shows a cluster if it has this many rows for each.
+ROWS_PER_CLUSTER = 200
+
 
 def draw_seed(rng: np.random.Generator) -> int:
     """A seed for one call of the core."""

@@ -30,7 +30,7 @@ struct Forest {
 
 impl Forest {
     fn new(pairs: Pairs, n_clusters: usize) -> Result<Self> {
-        check_memory(8.0 * pairs.values.len() as f64, "the table of linkages", "lower max_rows")?;
+        check_memory(8.0 * pairs.values.len() as f64, "the table of linkages", "lower sample_size")?;
         let slots: Vec<usize> = (0..pairs.size).collect();
         Ok(Self {
             links: pairs.values.to_vec(),

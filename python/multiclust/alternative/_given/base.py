@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from multiclust import _core
 from multiclust._types import Floats, Indices, Labels
 from multiclust.alternative._axes import by_centers
-from multiclust.alternative._counts import CountAware
+from multiclust.alternative._base import Comparing
 from multiclust.alternative._given.known import Known, renumbered
 from multiclust.alternative._sampling import draw_seed, extended
 from multiclust.centers import KMeans, kmeans
@@ -25,7 +25,7 @@ FEW_COLUMNS = 32
 AVOIDS_BLOBS = {"check_clustering": "it looks for a clustering other than the evident one"}
 
 
-class GivenEstimator(CountAware):
+class GivenEstimator(Comparing):
     """Finds a clustering unlike ``y``. A method implements ``_fit_given``."""
 
     _takes_given = True
@@ -52,19 +52,24 @@ class GivenEstimator(CountAware):
 
 
 class Sample:
-    """At most ``max_rows`` rows in their order, drawn evenly, with their given labels."""
+    """At most ``sample_size`` rows in their order, drawn evenly, with their given labels."""
 
-    def __init__(self, features: Features, known: Known, max_rows: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, features: Features, known: Known, sample_size: int, rng: np.random.Generator, noted: bool = True
+    ) -> None:
         self.features, self.known, self.rng = features, known, rng
         self.rows: Indices = np.arange(features.n_rows)
-        if features.n_rows > max_rows:
+        if features.n_rows > sample_size:
             # Where few rows have a given label, they get half of the places.
             labelled = np.flatnonzero(known.classes >= 0)
-            sure = rng.choice(labelled, min(len(labelled), (max_rows + 1) // 2), replace=False)
-            others = rng.choice(np.delete(self.rows, sure), max_rows - len(sure), replace=False)
+            sure = rng.choice(labelled, min(len(labelled), (sample_size + 1) // 2), replace=False)
+            others = rng.choice(np.delete(self.rows, sure), sample_size - len(sure), replace=False)
             self.rows = np.sort(np.r_[sure, others])
             self.known = known.take(self.rows)
-            features.notes.append(f"Fitted on {max_rows:,} rows (max_rows); the model assigned the others.")
+            if noted:
+                features.notes.append(
+                    f"Fitted on {sample_size:,} rows (sample_size); the model assigned the others."
+                )
 
     @cached_property
     def _moved(self) -> tuple[Floats, Floats]:
@@ -83,7 +88,7 @@ class Sample:
 
     def distances(self, copies: int) -> Floats:
         """The Euclidean distance of each pair, if that many such matrices fit."""
-        _core.check_memory(8.0 * copies * len(self.rows) ** 2, "the pairs of rows", "lower max_rows")
+        _core.check_memory(8.0 * copies * len(self.rows) ** 2, "the pairs of rows", "lower sample_size")
         if self.features.n_features <= FEW_COLUMNS:
             return np.asarray(squareform(pdist(self.centred)))
         squares = -2 * (self.centred @ self.centred.T)

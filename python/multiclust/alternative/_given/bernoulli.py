@@ -53,20 +53,23 @@ class ConstrainedBernoulliMixture(GivenEstimator):
         The number of starts: k-means within the given classes, then random memberships.
     max_iter : int
         The most steps of a run.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
     novelty: NonNegative | None = None
     n_init: Count = 4
     max_iter: Count = 100
-    max_rows: Count = 20_000
+    sample_size: Count = 20_000
 
     def _takes_raw_counts(self) -> bool:
         return True
 
+    def _keeps_units(self) -> bool:
+        return True
+
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
+        sample, k = Sample(features, known, self.sample_size, rng), self.n_clusters
         names, rows = as_bits(sample, self.counts_)
         cost = BitCost(rows)
         self.novelty_ = matching_novelty(cost, sample.known) if self.novelty is None else self.novelty

@@ -26,17 +26,17 @@ class COALA(GivenEstimator):
         The paper's omega: a cannot-link is broken for a pair under this share of the distance.
         1 is plain average linkage. By default, the one of twelve whose clusters explain the most
         variance within the given ones.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
     _failed_checks = AVOIDS_BLOBS
 
     quality_threshold: Share | None = None
-    max_rows: Count = 2000
+    sample_size: Count = 2000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample = Sample(features, known, self.max_rows, rng)
+        sample = Sample(features, known, self.sample_size, rng)
         thresholds = THRESHOLDS if self.quality_threshold is None else (self.quality_threshold,)
         trees = _core.given.coala(sample.distances(2), sample.known.labelings, thresholds, self.n_clusters)
         residual = Residual(sample.centred, sample.known)

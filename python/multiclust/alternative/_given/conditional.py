@@ -83,7 +83,7 @@ class ConditionalBottleneck(GivenEstimator):
         The number of starts: k-means within the given classes, then annealing.
     max_iter : int
         The most steps at the last temperature.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
@@ -92,15 +92,17 @@ class ConditionalBottleneck(GivenEstimator):
     coordination: NonNegative | None = None
     n_init: Count = 2
     max_iter: Count = 100
-    max_rows: Count = 10_000
+    sample_size: Count = 10_000
 
     def _takes_raw_counts(self) -> bool:
         return True
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample = Sample(features, known, self.max_rows, rng)
+        sample = Sample(features, known, self.sample_size, rng)
         cells = (int(sample.known.classes.max()) + 1) * self.n_clusters * features.n_features
-        _core.check_memory(32.0 * cells, "a mean per cluster and given class", "lower n_clusters or max_rows")
+        _core.check_memory(
+            32.0 * cells, "a mean per cluster and given class", "lower n_clusters or sample_size"
+        )
         if self.counts_:
             rows = word_shares(sample)
             words, residual = WordCost(rows), Residual(rows.sqrt(), sample.known)

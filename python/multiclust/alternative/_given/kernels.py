@@ -57,17 +57,17 @@ class MinCEntropy(_KernelMethod):
         The kernel's sigma. By default half the mean distance between rows.
     n_init : int
         The number of starts: k-means within the given classes, then random rows as centres.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
     quality_ratio: Positive = 1.0
     bandwidth: Positive | None = None
     n_init: Count = 6
-    max_rows: Count = 2000
+    sample_size: Count = 2000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample, k = Sample(features, known, self.max_rows, rng), self.n_clusters
+        sample, k = Sample(features, known, self.sample_size, rng), self.n_clusters
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 2)
         X = sample.centred
         known = sample.known.completed(X)
@@ -101,16 +101,16 @@ class NACI(_KernelMethod):
         The weight of the given labels. From 1 on, no grouping of the given classes gains anything.
     bandwidth : float, optional
         The kernel's sigma. By default a quarter of the mean distance between rows.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
     novelty: NonNegative = 4.0
     bandwidth: Positive | None = None
-    max_rows: Count = 2000
+    sample_size: Count = 2000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample = Sample(features, known, self.max_rows, rng)
+        sample = Sample(features, known, self.sample_size, rng)
         matrix, self.bandwidth_ = gaussian_kernel(sample.distances(2), self.bandwidth, 1 / 4)
         X = sample.centred
         known = sample.known.completed(X)

@@ -33,17 +33,17 @@ class MAXIMUS(GivenEstimator):
         The number of k-means runs.
     n_bins : int
         ADCO's bins per column.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
     novelty: NonNegative = 1.0
     n_candidates: Count = 20
     n_bins: Count = 10
-    max_rows: Count = 5000
+    sample_size: Count = 5000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample = Sample(features, known, self.max_rows, rng)
+        sample = Sample(features, known, self.sample_size, rng)
         residual = Residual(sample.centred, sample.known)
         frame = residual.frame(self.n_clusters, rng)
         scores, runs = Residual(sample.centred @ frame.T, sample.known), []

@@ -30,7 +30,7 @@ class SideInformationBottleneck(GivenEstimator):
         The number of starts: k-means within the given classes, then annealing.
     max_iter : int
         The most steps at the last beta.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size.
     """
 
@@ -38,13 +38,16 @@ class SideInformationBottleneck(GivenEstimator):
     beta: Positive = 80.0
     n_init: Count = 2
     max_iter: Count = 100
-    max_rows: Count = 20_000
+    sample_size: Count = 20_000
 
     def _takes_raw_counts(self) -> bool:
         return True
 
+    def _keeps_units(self) -> bool:
+        return True
+
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample = Sample(features, known, self.max_rows, rng)
+        sample = Sample(features, known, self.sample_size, rng)
         if self.counts_:
             rows = word_shares(sample)
             return highest_score(features, features.names, self._weights(rows, rows.sqrt(), sample))

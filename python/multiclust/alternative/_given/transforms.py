@@ -14,7 +14,7 @@ from multiclust._types import Floats, Labels
 from multiclust.alternative._axes import MOST_COLUMNS, add_axes, by_centers, deciding_space, span
 from multiclust.alternative._given.base import GivenEstimator, Sample
 from multiclust.alternative._given.known import Known, Residual
-from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_seed
 from multiclust.alternative._transform import Transforming
 from multiclust.centers import kmeans, moments
 from multiclust.centers._kmeans import note_shortfall
@@ -82,8 +82,8 @@ class _Mapped(Transforming, GivenEstimator):
         return True
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        size = max(START_ROWS, START_VALUES // features.n_features, START_ROWS * self.n_clusters // 20)
-        sample = Sample(replace(features, notes=[]), known, size, rng)
+        size = max(START_ROWS, START_VALUES // features.n_features, ROWS_PER_CLUSTER * self.n_clusters)
+        sample = Sample(features, known, size, rng, noted=False)
         frame = Residual(sample.centred, sample.known).frame(self.n_clusters, rng)
         classes = _Classes(features, known.classes, frame)
         self.mean_, self.matrix_ = classes.origin, self._matrix(classes, known)
@@ -92,44 +92,39 @@ class _Mapped(Transforming, GivenEstimator):
                 "The given clusters leave nothing to learn a map from, so none was applied."
             )
             self.matrix_ = frame
-        names, seed = add_axes(features, "axis", self.matrix_, self.mean_), draw_seed(rng)
+        found, names = self._cluster(sample, self.matrix_, "axis")
+        if self._wants_no_repeat() and (likeness := _likeness(sample, found)) >= REPEAT:
+            # A map can only shrink the given clusters, and a clusterer may weigh or pick its own axes.
+            given = span(classes.means @ frame @ self.matrix_.T)[: min(len(classes.sizes), len(names)) - 1]
+            matrix = self.matrix_ - given.T @ (given @ self.matrix_)
+            second = self._cluster(sample, matrix, "remaining axis")
+            if len(second[0].rows) > 1 and _likeness(sample, second[0]) < likeness:
+                features.notes.append("The given clusters came back, so their directions were removed.")
+                self.matrix_, (found, names) = matrix, second
         self._keep_space(features, names)
-        if self.clusterer is not None:
-            return self._run_clusterer(classes, names, seed)
-        centers = kmeans(sample.centred @ self.matrix_.T, self.n_clusters, n_init=10, seed=seed).centers
-        space, centers = deciding_space(features, "score", self.matrix_, sample.mean, centers)
-        found = by_centers(space, kmeans(space.table, centers).centers)
-        note_shortfall(features, len(found.rows), self.n_clusters)
+        if self.clusterer is None:
+            note_shortfall(features, len(found.rows), self.n_clusters)
         return found
 
-    def _run_clusterer(self, classes: _Classes, names: list[str], seed: int) -> Found:
-        """One that weighs or picks its own axes undoes the map, and then runs without the given axes."""
-        features = classes.features
-        _core.check_memory(8.0 * len(names) * features.n_rows, "the mapped table", "choose fewer columns")
+    def _cluster(self, sample: Sample, matrix: Floats, name: str) -> tuple[Found, list[str]]:
+        """The clusters of all rows under a map, and its fields."""
+        features, seed = sample.features, draw_seed(sample.rng)
+        names = add_axes(features, name, matrix, self.mean_)
+        if self.clusterer is not None:
+            _core.check_memory(8.0 * len(names) * features.n_rows, "the mapped table", "choose fewer columns")
+            return run_clusterer(
+                self.clusterer, replace(features.evaluate(names), given=None), seed=seed
+            ), names
+        centers = kmeans(sample.centred @ matrix.T, self.n_clusters, n_init=10, seed=seed).centers
+        space, centers = deciding_space(features, "score", matrix, sample.mean, centers)
+        return by_centers(space, kmeans(space.table, centers).centers), names
 
-        def run(names: list[str]) -> tuple[Found, float]:
-            found = run_clusterer(self.clusterer, replace(features.evaluate(names), given=None), seed=seed)
-            labels = found.rows.labels()[classes.labels >= 0]
-            both = len(np.unique(labels)) > 1 and len(classes.sizes) > 1
-            return found, labelings_score(classes.labels[classes.labels >= 0], labels + 1) if both else 0.0
 
-        found, likeness = run(names)
-        if likeness < REPEAT or not self._wants_no_repeat():
-            return found
-        given = span(classes.means @ classes.frame @ self.matrix_.T)[
-            : min(len(classes.sizes), len(names)) - 1
-        ]
-        matrix = self.matrix_ - given.T @ given @ self.matrix_
-        names = add_axes(features, "remaining axis", matrix, self.mean_)
-        second, other_likeness = run(names)
-        if other_likeness >= likeness or not len(second.rows):
-            return found
-        features.notes.append(
-            "The clusterer found the given clusters again, so their directions were removed."
-        )
-        self.matrix_ = matrix
-        self._keep_space(features, names)
-        return second
+def _likeness(sample: Sample, found: Found) -> float:
+    """The greatest NMI of the result with a given labeling."""
+    labels = found.rows.labels()[sample.rows] + 1
+    pairs = [(given[given >= 0], labels[given >= 0]) for given in sample.known.labelings if given.max() > 0]
+    return max((labelings_score(*pair) for pair in pairs), default=0.0)
 
 
 class InverseMetric(_Mapped):
@@ -147,12 +142,15 @@ class InverseMetric(_Mapped):
     learner : estimator or array of shape (n_axes, n_features), optional
         A metric learner with ``fit(X, y)`` and ``components_``, or its map. By default the map
         that whitens the given clusters.
-    max_rows : int
+    sample_size : int
         A learner sees a sample of at most this size.
     """
 
     learner: Any = None
-    max_rows: Count = 2000
+    sample_size: Count = 2000
+
+    def _keeps_units(self) -> bool:
+        return self.learner is not None and not hasattr(self.learner, "fit")
 
     def _matrix(self, classes: _Classes, known: Known) -> Floats:
         if self.learner is None:
@@ -161,7 +159,7 @@ class InverseMetric(_Mapped):
         _core.check_memory(200.0 * features.n_features**2, "the learner's map", "choose fewer columns")
         learned = self.learner
         if hasattr(learned, "fit"):
-            sample = Sample(features, known, self.max_rows, np.random.default_rng(self._seed()))
+            sample = Sample(features, known, self.sample_size, np.random.default_rng(self._seed()))
             labelled = sample.known.classes >= 0
             fitted = clone(learned).fit(sample.centred[labelled], sample.known.classes[labelled])
             learned = getattr(fitted, "components_", None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from multiclust._types import Floats
 from multiclust.alternative._axes import SEARCH_AXES, add_axes
-from multiclust.alternative._counts import CountAware
+from multiclust.alternative._base import Comparing
 from multiclust.alternative._several.autonr_search import Search
 from multiclust.alternative._several.base import gather
 from multiclust.alternative._several.coding import Coder, resolution_of
@@ -25,7 +25,7 @@ LEADING = 0.9
 UNEXPLAINED = 0.5
 
 
-class AutoNR(CountAware):
+class AutoNR(Comparing):
     """Use when you know neither how many views there are nor how many clusters each has.
 
     After Leiber, Mautz, Plant and Böhm (2022): views in orthogonal subspaces, as in `NrKMeans`,
@@ -48,6 +48,9 @@ class AutoNR(CountAware):
     max_views: Count = 8
     max_clusters: Count = 20
     n_init: Count = 4
+
+    def _keeps_units(self) -> bool:
+        return True
 
     def _stages(self, sample: Sample, rng: np.random.Generator) -> Iterator[tuple[Subspace, Floats, Coder]]:
         """Each view, with the axes and the coder of its search.

@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from multiclust._messages import counted
-from multiclust.alternative._counts import CountAware
+from multiclust.alternative._base import Comparing
 from multiclust.alternative._several.sample import Sample
 from multiclust.centers import moments
 from multiclust.estimator import Bounds, Count, Features, Found
@@ -19,7 +19,7 @@ ViewCount: TypeAlias = Annotated[int, Bounds(1, 1000, "[]")]
 RELEVANT = 0.1
 
 
-class SeveralViews(CountAware):
+class SeveralViews(Comparing):
     """A method that is told how many clusters each of its views has."""
 
     n_clusters: Count | Sequence[Count] = 2

@@ -100,6 +100,9 @@ class DecorrelatedKMeans(SeveralViews):
     n_init: Count = 5
     max_iter: Count = 50
 
+    def _keeps_units(self) -> bool:
+        return bool(self.penalty)
+
     def _fit(self, features: Features) -> Found:
         counts, rng = self._counts(), np.random.default_rng(self._seed())
         sample = Sample.for_counts(features, counts, rng)

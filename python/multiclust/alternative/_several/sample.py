@@ -7,11 +7,11 @@ import numpy as np
 
 from multiclust._types import Floats, Indices
 from multiclust.alternative._axes import principal_axes
-from multiclust.alternative._sampling import draw_rows
+from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_rows
 from multiclust.estimator import Features
 
-#: A search sees at least this many rows, and this many for each cluster.
-SEARCH_ROWS, ROWS_PER_CLUSTER = 2000, 200
+#: A search sees at least this many rows.
+SEARCH_ROWS = 2000
 #: Objectives hold fourth powers of lengths, which must neither overflow nor vanish.
 LONGEST = 1e70
 

@@ -113,7 +113,7 @@ class MultipleSpectral(SeveralViews):
         The Gaussian kernel's σ. By default each view's is chosen from its rows' near neighbours.
     penalty : float
         The paper's λ: the weight of the dependence between views.
-    max_rows : int
+    sample_size : int
         A larger table is fitted on a sample of this size, and 20,000 rows follow by Nyström's
         formula. The time grows with its cube.
     max_iter : int
@@ -122,7 +122,7 @@ class MultipleSpectral(SeveralViews):
 
     bandwidth: Positive | None = None
     penalty: NonNegative = 10.0
-    max_rows: Count = 600
+    sample_size: Count = 600
     max_iter: Count = 10
     _: KW_ONLY
     scale: Scale | None = "standard"
@@ -132,8 +132,8 @@ class MultipleSpectral(SeveralViews):
 
     def _fit(self, features: Features) -> Found:
         counts, rng = self._counts(), np.random.default_rng(self._seed())
-        size = min(self.max_rows, features.n_rows)
-        _core.check_memory(8.0 * size**2 * (8 + 4 * len(counts)), "the kernels", "lower max_rows")
+        size = min(self.sample_size, features.n_rows)
+        _core.check_memory(8.0 * size**2 * (8 + 4 * len(counts)), "the kernels", "lower sample_size")
         sample = Sample.for_counts(features, counts, rng)
         rows = features.matrix(rng.choice(features.n_rows, size, replace=False)) - sample.mean
         few, starts = rows[: max(START_ROWS, START_ROWS_PER_CLUSTER * max(counts))], []

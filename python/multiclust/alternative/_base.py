@@ -1,4 +1,4 @@
-"""The base class of all methods here, which sees to tables of counts."""
+"""The base class of all methods here, which makes the rows fit to be compared."""
 
 from dataclasses import KW_ONLY, replace
 from typing import Any
@@ -9,11 +9,14 @@ from multiclust import _core
 from multiclust._frame import Frame
 from multiclust._messages import listing
 from multiclust.estimator import Estimator, Features
-from multiclust.estimator.counts import holds_counts
+from multiclust.estimator.counts import holds_counts, probe
+from multiclust.estimator.prepare import adapt
 from multiclust.model import Apply, Linear, Ref
 
 #: A table of counts with more values than this is not made dense.
 MOST_DENSE = 2**25
+#: Units are unlike if a column has this many times the deviation of a typical one.
+UNLIKE = 100
 _HEADING = "Other Parameters\n----------------\n"
 _COUNTS = """counts : bool, optional
     Whether the rows are counts, as of words, which are compared by their proportions. By default
@@ -21,8 +24,8 @@ _COUNTS = """counts : bool, optional
 """
 
 
-class CountAware(Estimator):
-    """Decides ``counts_``, and then gives a method the rows in Hellinger's geometry."""
+class Comparing(Estimator):
+    """Gives a method the roots of shares for counts, and standard scores for columns in very unlike units."""
 
     _: KW_ONLY
     counts: bool | None = None
@@ -34,6 +37,10 @@ class CountAware(Estimator):
     def _takes_raw_counts(self) -> bool:
         """Whether the method needs the counts themselves."""
         return False
+
+    def _keeps_units(self) -> bool:
+        """Whether a setting is in the table's units, or the method has no need of like units."""
+        return getattr(self, "bandwidth", None) is not None
 
     def _features(self, frame: Frame) -> Features:
         features = super()._features(frame)
@@ -47,7 +54,23 @@ class CountAware(Estimator):
                 raise ValueError(
                     f"counts cannot be negative, as in {negative}; set counts=False, or no scale"
                 )
-        return root_shares(features) if self.counts_ and not self._takes_raw_counts() else features
+        self.scale_ = self.scale
+        if self.counts_:
+            return features if self._takes_raw_counts() else root_shares(features)
+        if self.scale or self._keeps_units() or not features.n_features or not _widest_decides(features):
+            return features
+        self.scale_ = "standard"
+        features.notes.append("The widest column would decide every distance, so all were standardised.")
+        return adapt(features, scale="standard")
+
+
+def _widest_decides(features: Features) -> bool:
+    """Mild differences are left, since the wider columns are then often those that hold the clusters."""
+    rows = np.nan_to_num(probe(features))
+    rows = rows[:, ((rows != 0) & (rows != 1)).any(axis=0)]
+    spreads = (rows / np.abs(rows).max(initial=0)).std(axis=0)
+    spreads = np.sort(spreads[np.ptp(rows / 2, axis=0) > 0])
+    return bool(len(spreads) and spreads[-1] > UNLIKE * spreads[(len(spreads) - 1) // 2])
 
 
 def root_shares(features: Features) -> Features:
