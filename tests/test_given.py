@@ -23,6 +23,8 @@ from multiclust.alternative import (
     _given,
 )
 from multiclust.centers import KMeans
+from multiclust.datasets import make_views
+from multiclust.subspace import LAC
 
 every_method = pytest.mark.parametrize("name", _given.__all__)
 FOR_COUNTS = [SideInformationBottleneck, ConditionalBottleneck, ConstrainedBernoulliMixture]
@@ -38,7 +40,7 @@ def test_finds_the_hidden_labeling(name, count):
     assert sum(score(name, balanced(count, seed), seed) >= 0.9 for seed in range(10)) >= 9
 
 
-@pytest.mark.parametrize("name", ["COALA", "ConditionalBottleneck"])
+@pytest.mark.parametrize("name", ["COALA", "ConditionalBottleneck", "NACI"])
 def test_defaults_adapt_to_uneven_tables(name):
     assert sum(score(name, uneven(seed), seed) >= 0.9 for seed in range(10)) >= 8
 
@@ -167,3 +169,38 @@ def test_refuses_pairs_that_cannot_fit():
     X = np.random.default_rng(0).random((400_000, 1))
     with pytest.raises(ValueError, match="lower sample_size"):
         COALA(sample_size=10**6).fit(X, X[:, 0] > 0.5)
+
+
+@every_method
+def test_a_wide_table_is_searched_in_all_its_columns(name):
+    X, truth = make_views(300, (2, 2), 12, n_noise_columns=276, separation=14)
+    given, hidden = truth.labels.T
+    assert nmi(hidden, build(name).fit_predict(X[:, ::-1], given)) > 0.85
+
+
+@pytest.mark.parametrize("kind", [InverseMetric, AlternativeTransform])
+def test_the_map_of_a_wide_table_has_few_axes(kind):
+    X, truth = make_views(200, (2, 2), 3, n_noise_columns=294)
+    method = kind().fit(X, truth.labels[:, 0])
+    assert method.matrix_.shape == (33, 300)
+    np.testing.assert_allclose(method.transform(X), (X - method.mean_) @ method.matrix_.T, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [InverseMetric, AlternativeTransform])
+def test_a_clusterer_that_weighs_its_own_axes_does_not_undo_the_map(kind):
+    X, given, hidden = balanced(2, 0)
+    method = kind(clusterer=LAC(2)).fit(X, given)
+    assert nmi(hidden, method.labels_) > 0.9
+    np.testing.assert_allclose(method.transform(X), (X - method.mean_) @ method.matrix_.T, atol=1e-9)
+
+
+def test_a_faint_shared_glow_does_not_drown_the_bits():
+    X, given, hidden = balanced(2, 0)
+    glow = np.random.default_rng(1).normal(0, 0.3, (200, 1)).repeat(10, axis=1)
+    assert nmi(hidden, ConstrainedBernoulliMixture().fit_predict(np.c_[X, glow], given)) > 0.9
+
+
+@pytest.mark.parametrize("kind", FOR_COUNTS)
+def test_more_clusters_than_rows_give_a_note(kind):
+    X, given, _ = balanced(2, 0)
+    assert "not 1,000,000" in kind(10**6).fit(X[:20], given[:20]).notes_[-1]

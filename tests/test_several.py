@@ -23,6 +23,7 @@ from multiclust.alternative import (
 from multiclust.alternative._several.dependence import dependence
 from multiclust.centers import KMeans
 from multiclust.datasets import make_views
+from multiclust.subspace import PROCLUS
 
 every_method = pytest.mark.parametrize("name", _several.__all__)
 
@@ -164,3 +165,23 @@ def test_bad_settings_are_named(method, message):
 def test_a_column_that_is_constant_in_the_sample_depends_on_nothing():
     rows = np.c_[np.random.default_rng(0).normal(size=(747, 2)), np.full(747, -0.009375)]
     assert np.abs(dependence(rows)[2, :2]).max() < 1e-6
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_autonr_finds_the_views_of_rows_without_noise(count):
+    truth = crossed(count, 0)[1]
+    method = AutoNR().fit(truth * [6.0, 4.0])
+    assert method.n_clusters_ == (count, count)
+    assert best_matches(truth, method.assignment_).min() > 0.99
+
+
+def test_autonr_finds_a_small_cluster_beside_a_large_one():
+    rng = np.random.default_rng(0)
+    small = np.arange(1000) < 60
+    X = rng.normal(size=(1000, 2)) + np.outer(small, [6, 0])
+    assert best_matches(small, AutoNR().fit(X).assignment_).min() > 0.8
+
+
+def test_meta_runs_have_as_many_columns_as_their_clusterer_needs():
+    X, _ = make_views(200, (2, 2))
+    assert shape(MetaClustering(clusterer=PROCLUS(2, 2), n_runs=24).fit(X)) == (2, 2)

@@ -15,10 +15,9 @@ from multiclust.alternative._sampling import draw_seed, extended
 from multiclust.centers import KMeans, kmeans
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found
+from multiclust.estimator.scaling import check_squarable
 from multiclust.model import Linear
 
-#: Squares of ranges beyond this, or below its inverse, cannot be summed in 64 bits.
-WIDEST = 1e140
 #: With more columns, distances come from one matrix product.
 FEW_COLUMNS = 32
 #: For the methods that leave scikit-learn's three blobs altogether.
@@ -35,10 +34,11 @@ class GivenEstimator(Comparing):
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         raise NotImplementedError
 
+    def _reads_n_clusters(self) -> bool:
+        return True
+
     def _fit(self, features: Features) -> Found:
-        widest = max(high - low for _, low, high, _ in features.summary)
-        if widest and not 1 / WIDEST < widest < WIDEST:
-            raise ValueError(f"a column's range of {widest:.3g} cannot be squared; set scale='standard'")
+        check_squarable(features)
         seed = self._seed()
         if features.given is None:
             count = max(2, self.n_clusters)
@@ -48,7 +48,10 @@ class GivenEstimator(Comparing):
             labelings = [labels for labels in features.given.labels.T if labels.max() >= 0]
         if not labelings:
             raise ValueError("y puts no row in a cluster; give some labels, or leave y out")
-        return self._fit_given(features, Known(labelings), np.random.default_rng(seed))
+        found = self._fit_given(features, Known(labelings), np.random.default_rng(seed))
+        if self._reads_n_clusters():
+            note_shortfall(features, len(found.rows), self.n_clusters)
+        return found
 
 
 class Sample:
@@ -96,16 +99,14 @@ class Sample:
         squares += lengths[:, None] + lengths
         return np.sqrt(squares.clip(0, out=squares), out=squares)
 
-    def extend(self, labels: Labels, n_clusters: int) -> Found:
+    def extend(self, labels: Labels) -> Found:
         """The result that gives the sample these labels, and other rows those of a surrogate.
 
         A model sees no given labels, so equal rows all take the label of the first.
         """
         first: dict[bytes, int] = {}
         copies = [first.setdefault(row.tobytes(), place) for place, row in enumerate(self.centred)]
-        found = extended(self.features, self.rows, renumbered(labels[copies]), draw_seed(self.rng))
-        note_shortfall(self.features, len(found.rows), n_clusters)
-        return found
+        return extended(self.features, self.rows, renumbered(labels[copies]), draw_seed(self.rng))
 
 
 def highest_score(
@@ -121,6 +122,4 @@ def highest_score(
         features.add(f"score {label}", Linear(names, row.tolist(), shift))
         for label, (row, shift) in enumerate(zip(weights - weights.mean(axis=0), shifts, strict=True), 1)
     ]
-    found = by_centers(features.evaluate(scores), np.eye(len(scores)))
-    note_shortfall(features, len(found.rows), len(weights))
-    return found
+    return by_centers(features.evaluate(scores), np.eye(len(scores)))

@@ -1,14 +1,16 @@
 """A Bernoulli mixture whose clusters must be independent of the given ones."""
 
 import numpy as np
+from scipy.sparse import issparse
+from scipy.sparse.linalg import aslinearoperator
 
 from multiclust._types import Floats
-from multiclust.alternative._axes import Rows
+from multiclust.alternative._axes import MOST_COLUMNS, Rows
 from multiclust.alternative._given.base import GivenEstimator, Sample, highest_score
 from multiclust.alternative._given.bits import as_bits
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import TINY, Problem, matching_novelty, one_hot
-from multiclust.estimator import Count, Features, Found, NonNegative
+from multiclust.estimator import Count, Features, Found, NonNegative, Runs
 
 #: How many times a bit cut from a measurement counts. Two lone bits would not identify a mixture.
 SHARPNESS = 4.0
@@ -22,7 +24,9 @@ class BitCost:
 
     def probabilities(self, shares: Floats) -> Floats:
         """A row per cluster."""
-        return np.asarray((shares @ self.rows + 1) / (shares.sum(axis=1, keepdims=True) + 2))
+        sizes = shares.sum(axis=1, keepdims=True)
+        # Bits that are only approximated may sum to less than none, or more than all.
+        return np.asarray(((shares @ self.rows).clip(0, sizes) + 1) / (sizes + 2))
 
     def linear(self, shares: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's weights and intercepts."""
@@ -58,7 +62,7 @@ class ConstrainedBernoulliMixture(GivenEstimator):
     """
 
     novelty: NonNegative | None = None
-    n_init: Count = 4
+    n_init: Runs = 4
     max_iter: Count = 100
     sample_size: Count = 20_000
 
@@ -69,17 +73,18 @@ class ConstrainedBernoulliMixture(GivenEstimator):
         return True
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
-        sample, k = Sample(features, known, self.sample_size, rng), self.n_clusters
+        sample = Sample(features, known, self.sample_size, rng)
         names, rows = as_bits(sample, self.counts_)
-        cost = BitCost(rows)
-        self.novelty_ = matching_novelty(cost, sample.known) if self.novelty is None else self.novelty
-        problem = Problem(
-            cost,
-            1.0 if self.counts_ or names == list(features.names) else SHARPNESS,
-            sample.known,
-            self.novelty_,
-        )
-        starts = [one_hot(Residual(rows, sample.known).start(k, rng), k)]
+        cost = searched = BitCost(rows)
+        residual, k = Residual(rows, sample.known), min(self.n_clusters, len(sample.rows))
+        if not issparse(rows) and len(names) > MOST_COLUMNS:
+            scores, axes = residual.approximated(k, rng)
+            searched = BitCost(aslinearoperator(scores) @ aslinearoperator(axes))
+            residual = Residual(scores, sample.known)
+        self.novelty_ = matching_novelty(searched, sample.known) if self.novelty is None else self.novelty
+        beta = 1.0 if self.counts_ or names == list(features.names) else SHARPNESS
+        problem = Problem(searched, beta, sample.known, self.novelty_)
+        starts = [one_hot(residual.start(k, rng), k)]
         starts += [rng.dirichlet(np.ones(k), len(sample.rows)).T for _ in range(self.n_init - 1)]
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
         self.probabilities_, self.weights_ = cost.probabilities(shares), shares.mean(axis=1)

@@ -43,4 +43,4 @@ class COALA(GivenEstimator):
         best = int(np.argmax([residual.explained(labels) for _, labels in trees]))
         self.quality_threshold_, self.sample_rows_ = thresholds[best], sample.rows
         self.linkage_, labels = trees[best]
-        return sample.extend(labels, self.n_clusters)
+        return sample.extend(labels)

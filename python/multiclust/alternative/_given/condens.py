@@ -11,7 +11,6 @@ from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator
 from multiclust.alternative._given.known import Known, crossed, indicator, renumbered
 from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import KMeans, kmeans, moments, nearest, surrogate
-from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer
 
@@ -46,12 +45,13 @@ class CondEns(GivenEstimator):
             features.notes.append(f"Clustered {len(members):,} of the {len(sizes):,} given classes.")
         votes = [self._vote(features, rows, rng) for rows in members or [np.arange(features.n_rows)]]
         codes = renumbered(crossed(votes) + 1)
-        _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+        counts = np.bincount(codes)
+        # The codes are in the order of their first rows.
+        first = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(counts)))
         width = sum(int(vote.max()) + 2 for vote in votes)
         _core.check_memory(16.0 * len(first) * width, "the ensemble's labels", "lower max_classes")
         onehot = np.hstack([indicator(vote[first] + 1).T.toarray() for vote in votes])
         consensus = kmeans(onehot, self.n_clusters, weights=counts, n_init=10, seed=draw_seed(rng))
-        note_shortfall(features, len(consensus.centers), self.n_clusters)
         return surrogate(features, renumbered(consensus.labels)[codes], seed=draw_seed(rng))
 
     def _vote(self, features: Features, rows: Indices, rng: np.random.Generator) -> Labels:

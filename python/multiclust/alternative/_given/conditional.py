@@ -10,7 +10,7 @@ from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator, Sam
 from multiclust.alternative._given.known import Known, Residual, indicator
 from multiclust.alternative._given.soft import TINY, Cost, Problem, one_hot
 from multiclust.alternative._given.words import WordCost, word_shares
-from multiclust.estimator import Count, Features, Found, NonNegative
+from multiclust.estimator import Count, Features, Found, NonNegative, Runs
 
 #: The default coordination, where the given classes explain little.
 COORDINATION = 0.3
@@ -90,7 +90,7 @@ class ConditionalBottleneck(GivenEstimator):
     _failed_checks = AVOIDS_BLOBS
 
     coordination: NonNegative | None = None
-    n_init: Count = 2
+    n_init: Runs = 2
     max_iter: Count = 100
     sample_size: Count = 10_000
 
@@ -113,10 +113,9 @@ class ConditionalBottleneck(GivenEstimator):
         residual = Residual(sample.centred @ frame.T, sample.known)
         cost = squared_cost(residual.X, residual.classes, self._coordinate(residual))
         # Clusters first part at twice the greatest variance within the classes.
-        variance = np.linalg.norm(residual.leading(1, rng), 2) ** 2 / len(sample.rows)
-        variance = max(variance, TINY * residual.X.var()) or 1.0
+        variance = max(residual.widest_variance(rng), TINY * residual.X.var()) or 1.0
         shares = self._solve(cost, 1 / (2 * (1 + self.coordination_) * variance), residual, sample)
-        return sample.extend(shares.argmax(axis=0).astype(np.int32), self.n_clusters)
+        return sample.extend(shares.argmax(axis=0).astype(np.int32))
 
     def _coordinate(self, residual: Residual) -> float:
         sizes, means = np.bincount(residual.classes), residual.means
@@ -127,7 +126,7 @@ class ConditionalBottleneck(GivenEstimator):
         return self.coordination_
 
     def _solve(self, cost: Cost, first_beta: float, residual: Residual, sample: Sample) -> Floats:
-        problem, k = Problem(cost, COOLING * first_beta, sample.known), self.n_clusters
+        problem, k = Problem(cost, COOLING * first_beta, sample.known), min(self.n_clusters, len(sample.rows))
         starts = [one_hot(residual.start(k, sample.rng), k)]
         starts += [problem.anneal(k, first_beta, sample.rng) for _ in range(self.n_init - 1)]
 

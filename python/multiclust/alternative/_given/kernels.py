@@ -9,7 +9,7 @@ from multiclust.alternative._given.known import Known, Residual, class_means, in
 from multiclust.alternative._pairs import double_center
 from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import kmeans
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
 
 
 def gaussian_kernel(distances: Floats, bandwidth: float | None, share: float) -> tuple[Floats, float]:
@@ -39,7 +39,7 @@ class _KernelMethod(GivenEstimator):
     def _climb(self, sample: Sample, matrix: Floats, starts: list[Labels]) -> Found:
         runs = _core.given.climb(matrix, np.array(starts))
         self.objective_, labels = max(runs, key=lambda run: (run[1].max(), run[0]))
-        return sample.extend(labels, self.n_clusters)
+        return sample.extend(labels)
 
 
 class MinCEntropy(_KernelMethod):
@@ -63,7 +63,7 @@ class MinCEntropy(_KernelMethod):
 
     quality_ratio: Positive = 1.0
     bandwidth: Positive | None = None
-    n_init: Count = 6
+    n_init: Runs = 6
     sample_size: Count = 2000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:

@@ -134,6 +134,10 @@ class Residual:
         axes, _ = principal_axes(self.rest, 2 * n_clusters + self.SPARE, rng, self.ROUNDS)
         return np.asarray(self.rest @ axes.T)
 
+    def widest_variance(self, rng: np.random.Generator) -> float:
+        """The variance along the leading axis."""
+        return float(principal_axes(self.rest, 1, rng, self.ROUNDS)[1][0])
+
     def frame(self, n_clusters: int, rng: np.random.Generator) -> Floats:
         """Orthonormal axes: the columns or, of many, the leading axes within and between the classes."""
         if self.X.shape[1] <= MOST_COLUMNS:
@@ -141,6 +145,11 @@ class Residual:
         count = max(SEARCH_AXES, 2 * n_clusters)
         parts = [principal_axes(rows, count, rng, self.ROUNDS)[0] for rows in (self.rest, self.between)]
         return span(np.concatenate(parts))
+
+    def approximated(self, n_clusters: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Two factors of a dense table: 1 and the scores in its `frame`, and its mean and that frame."""
+        frame, mean = self.frame(n_clusters, rng), self.X.mean(axis=0)
+        return np.c_[np.ones(len(self.X)), self.X @ frame.T - frame @ mean], np.r_[mean[None], frame]
 
     def start(self, n_clusters: int, rng: np.random.Generator) -> Labels:
         """k-means on what the given classes leave unexplained: a start that knows nothing of them."""

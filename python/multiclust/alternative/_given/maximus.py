@@ -1,6 +1,7 @@
 """MAXIMUS: the clustering whose density profile is least like the given ones."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from multiclust.alternative._given.base import GivenEstimator, Sample
 from multiclust.alternative._given.known import Known, Residual, renumbered
 from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import kmeans
-from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Count, Features, Found, NonNegative
+from multiclust.estimator import Bounds, Count, Features, Found, NonNegative, Runs
 from multiclust.metrics import adco
 
 
@@ -38,8 +38,8 @@ class MAXIMUS(GivenEstimator):
     """
 
     novelty: NonNegative = 1.0
-    n_candidates: Count = 20
-    n_bins: Count = 10
+    n_candidates: Runs = 20
+    n_bins: Annotated[int, Bounds(1, 1000, "[]")] = 10
     sample_size: Count = 5000
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
@@ -59,9 +59,7 @@ class MAXIMUS(GivenEstimator):
             cost = self.novelty * similarities[key] - scores.explained(labels)
             runs.append(((-len(centers), cost), similarities[key], matrix, centers))
         _, self.similarity_, matrix, centers = min(runs, key=lambda run: run[0])
-        found = by_centers(*deciding_space(features, "axis", matrix @ frame, sample.mean, centers))
-        note_shortfall(features, len(found.rows), self.n_clusters)
-        return found
+        return by_centers(*deciding_space(features, "axis", matrix @ frame, sample.mean, centers))
 
     def _similarity(self, X: Floats, known: Known, labels: Labels) -> float:
         """The greatest ADCO with a given labeling."""

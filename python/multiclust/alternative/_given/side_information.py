@@ -9,7 +9,12 @@ from multiclust.alternative._given.base import GivenEstimator, Sample, highest_s
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import Problem, matching_novelty, one_hot
 from multiclust.alternative._given.words import WordCost, as_places, word_shares
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
+
+#: The default beta is at least this, and this multiple of the one at which clusters first part.
+LEAST_BETA, COOLING = 80.0, 25.0
+#: The least variance of the roots that counts as a difference between rows.
+FAINTEST = 1e-6
 
 
 class SideInformationBottleneck(GivenEstimator):
@@ -24,8 +29,9 @@ class SideInformationBottleneck(GivenEstimator):
     n_clusters : int
     novelty : float, optional
         The paper's gamma. By default twice the value at which repeating ``y`` gains nothing.
-    beta : float
-        Where annealing ends. More gives harder clusters.
+    beta : float, optional
+        Where annealing ends. More gives harder clusters. By default 25 times the value at which
+        clusters first part, and at least 80.
     n_init : int
         The number of starts: k-means within the given classes, then annealing.
     max_iter : int
@@ -35,8 +41,8 @@ class SideInformationBottleneck(GivenEstimator):
     """
 
     novelty: NonNegative | None = None
-    beta: Positive = 80.0
-    n_init: Count = 2
+    beta: Positive | None = None
+    n_init: Runs = 2
     max_iter: Count = 100
     sample_size: Count = 20_000
 
@@ -52,22 +58,23 @@ class SideInformationBottleneck(GivenEstimator):
             rows = word_shares(sample)
             return highest_score(features, features.names, self._weights(rows, rows.sqrt(), sample))
         names, places = as_places(sample)
-        mean = places.mean(axis=0)
-        places -= mean
-        frame = Residual(places, sample.known).frame(self.n_clusters, rng)
-        scores = places @ frame.T
+        scores, highs = Residual(places, sample.known).approximated(self.n_clusters, rng)
         # The words "high", then the words "low", as a product that is never written out.
-        words = np.block([[mean, 1 - mean], [frame, -frame]]) / len(names)
-        rows = aslinearoperator(np.c_[np.ones(len(scores)), scores]) @ aslinearoperator(words)
-        high, low = np.hsplit(self._weights(rows, scores, sample), 2)
+        words = np.c_[highs, np.eye(len(highs), 1) - highs] / len(names)
+        rows = aslinearoperator(scores) @ aslinearoperator(words)
+        high, low = np.hsplit(self._weights(rows, scores[:, 1:] / np.sqrt(len(names)), sample), 2)
         return highest_score(features, names, high - low, low.sum(axis=1))
 
     def _weights(self, rows: Rows, points: Rows, sample: Sample) -> Floats:
-        """The clusters' weights of the words. ``points`` are the rows in a space that suits k-means."""
-        cost, known, k = WordCost(rows), sample.known.completed(points), self.n_clusters
+        """The clusters' weights of the words. ``points`` lie about as the roots of the rows do."""
+        cost, known, rng = WordCost(rows), sample.known.completed(points), sample.rng
+        residual, k = Residual(points, known), min(self.n_clusters, len(sample.rows))
+        # Clusters first part near this beta, which is the higher the fewer of the words tell them apart.
+        critical = 1 / max(4 * residual.widest_variance(rng), FAINTEST)
+        self.beta_ = self.beta or max(LEAST_BETA, COOLING * critical)
         self.novelty_ = matching_novelty(cost, known) if self.novelty is None else self.novelty
-        problem = Problem(cost, self.beta, known, self.novelty_)
-        starts = [one_hot(Residual(points, known).start(k, sample.rng), k)]
-        starts += [problem.anneal(k, 1.0, sample.rng) for _ in range(self.n_init - 1)]
+        problem = Problem(cost, self.beta_, known, self.novelty_)
+        starts = [one_hot(residual.start(k, rng), k)]
+        starts += [problem.anneal(k, critical / 2, rng) for _ in range(self.n_init - 1)]
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
-        return cost.weights(shares, self.beta)
+        return cost.weights(shares, self.beta_)

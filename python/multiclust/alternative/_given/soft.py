@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import entr
 
+from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.alternative._given.known import Known, indicator
 from multiclust.alternative._pairs import pointwise_information
@@ -28,6 +29,7 @@ MOST_CLASSES = 32
 
 
 def one_hot(labels: Labels, count: int) -> Floats:
+    _core.check_memory(80.0 * count * len(labels), "the memberships", "lower n_clusters or sample_size")
     return np.asarray(labels == np.arange(count)[:, None], float)
 
 

@@ -17,7 +17,6 @@ from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_seed
 from multiclust.alternative._transform import Transforming
 from multiclust.centers import kmeans, moments
-from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found, NonNegative, Share
 from multiclust.estimator.wrapping import run_clusterer
 from multiclust.metrics import labelings_score
@@ -79,7 +78,10 @@ class _Mapped(Transforming, GivenEstimator):
 
     def _wants_no_repeat(self) -> bool:
         """Whether the settings ask for a result with nothing of the given clustering."""
-        return True
+        raise NotImplementedError
+
+    def _reads_n_clusters(self) -> bool:
+        return self.clusterer is None
 
     def _fit_given(self, features: Features, known: Known, rng: np.random.Generator) -> Found:
         size = max(START_ROWS, START_VALUES // features.n_features, ROWS_PER_CLUSTER * self.n_clusters)
@@ -102,8 +104,6 @@ class _Mapped(Transforming, GivenEstimator):
                 features.notes.append("The given clusters came back, so their directions were removed.")
                 self.matrix_, (found, names) = matrix, second
         self._keep_space(features, names)
-        if self.clusterer is None:
-            note_shortfall(features, len(found.rows), self.n_clusters)
         return found
 
     def _cluster(self, sample: Sample, matrix: Floats, name: str) -> tuple[Found, list[str]]:
@@ -148,6 +148,9 @@ class InverseMetric(_Mapped):
 
     learner: Any = None
     sample_size: Count = 2000
+
+    def _wants_no_repeat(self) -> bool:
+        return self.learner is None
 
     def _keeps_units(self) -> bool:
         return self.learner is not None and not hasattr(self.learner, "fit")

@@ -15,7 +15,7 @@ from multiclust.alternative._several.coding import Coder, resolution_of
 from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.centers import kmeans, moments, own_distances, scored
-from multiclust.estimator import Count, Features, Found
+from multiclust.estimator import Count, Features, Found, Runs
 from multiclust.model import Cluster, View
 
 SEARCH_ROWS = 3000
@@ -47,7 +47,7 @@ class AutoNR(Comparing):
     outliers: bool = True
     max_views: Count = 8
     max_clusters: Count = 20
-    n_init: Count = 4
+    n_init: Runs = 4
 
     def _keeps_units(self) -> bool:
         return True

@@ -47,17 +47,25 @@ class Search:
     def run(self) -> list[Subspace]:
         while self._add():
             pass
+        settled: set[tuple[int, int, int]] = set()
         while True:
             before = len(self.history)
             while any(self._merge(pair) for pair in combinations(range(len(self.views)), 2)):
                 pass
             for index in reversed(range(len(self.views))):
-                if index < len(self.views) and not self._split(index):
-                    self._resize(index)
+                if index < len(self.views) and (key := self._state(index)) not in settled:
+                    settled.add(key)
+                    if not self._split(index):
+                        self._resize(index)
             while len(self.history) > before and self._add():
                 pass
             if len(self.history) == before:
                 return self.views
+
+    def _state(self, index: int) -> tuple[int, int, int]:
+        """Tells a view from its earlier selves, so that a change in one does not reopen all the others."""
+        view = self.views[index]
+        return hash(view.labels.tobytes()), len(view.axes), len(self.views)
 
     def _settle(self, views: Sequence[Subspace], fixed: Sequence[Subspace], max_iter: int) -> list[Subspace]:
         """Run Nr-Kmeans on some views, then give up the axes that do not pay."""

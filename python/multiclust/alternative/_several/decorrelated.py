@@ -14,7 +14,7 @@ from multiclust.alternative._several.base import SeveralViews, gather
 from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import TOLERANCE, Subspace, search
 from multiclust.centers import kmeans, nearest
-from multiclust.estimator import Count, Features, Found, NonNegative
+from multiclust.estimator import Count, Features, Found, NonNegative, Runs
 
 #: The default penalty per row, in units of one over the largest principal variance.
 STRENGTH = 3.0
@@ -97,7 +97,7 @@ class DecorrelatedKMeans(SeveralViews):
     """
 
     penalty: NonNegative | None = None
-    n_init: Count = 5
+    n_init: Runs = 5
     max_iter: Count = 50
 
     def _keeps_units(self) -> bool:

@@ -17,7 +17,7 @@ from multiclust.alternative._several.coding import squared_diameter
 from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.alternative._several.subspaces import search
 from multiclust.centers import kmeans, nearest
-from multiclust.estimator import Count, Features, Found, Positive
+from multiclust.estimator import Count, Features, Found, Positive, Runs
 from multiclust.estimator.wrapping import join
 
 SMOOTHING = 1e-12
@@ -114,7 +114,7 @@ class DisparateClustering(SeveralViews):
     tables: Sequence[Sequence[str | int]] | None = None
     sizes: Literal["free", "equal"] = "free"
     sharpness: Positive = 100.0
-    n_init: Count = 5
+    n_init: Runs = 5
     max_iter: Count = 30
 
     def _takes_raw_counts(self) -> bool:

@@ -15,7 +15,7 @@ from multiclust.alternative._several.dependence import dependent_sets
 from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.centers import kmeans
-from multiclust.estimator import Count, Features, Found
+from multiclust.estimator import Count, Features, Found, Runs
 from multiclust.estimator.wrapping import run_clusterer
 from multiclust.metrics import labelings_score
 from multiclust.model import Input
@@ -95,7 +95,7 @@ class MetaClustering(SeveralViews):
 
     n_views: ViewCount | None = None
     clusterer: Any = None
-    n_runs: Count = 200
+    n_runs: Runs = 200
     n_groups: Count | None = None
     representative: Literal["clearest", "medoid"] = "clearest"
 

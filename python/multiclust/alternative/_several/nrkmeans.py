@@ -9,7 +9,7 @@ from multiclust.alternative._axes import by_centers
 from multiclust.alternative._several.base import SeveralViews, gather
 from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import rounds, search
-from multiclust.estimator import Count, Features, Found
+from multiclust.estimator import Count, Features, Found, Runs
 
 
 class NrKMeans(SeveralViews):
@@ -30,7 +30,7 @@ class NrKMeans(SeveralViews):
         The most rounds on all rows.
     """
 
-    n_init: Count = 10
+    n_init: Runs = 10
     max_iter: Count = 100
 
     def _fit(self, features: Features) -> Found:

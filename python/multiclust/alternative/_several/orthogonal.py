@@ -16,8 +16,8 @@ from multiclust.alternative._several.residual import Residual
 from multiclust.alternative._several.sample import Sample, search_rows
 from multiclust.alternative._several.subspaces import Subspace
 from multiclust.alternative._transform import Transforming
-from multiclust.centers import kmeans, moments
-from multiclust.estimator import Bounds, Count, Features, Found
+from multiclust.centers import kmeans
+from multiclust.estimator import Bounds, Features, Found, Runs
 from multiclust.estimator.wrapping import run_clusterer
 
 #: The most rounds of k-means on all rows, after those on the sample.
@@ -67,7 +67,7 @@ class OrthogonalClustering(SeveralViews, Transforming):
     variant: Literal[2, 1] = 2
     clusterer: Any = None
     explained_variance: Annotated[float, Bounds(0, 1, "(]")] | None = None
-    n_init: Count = 10
+    n_init: Runs = 10
 
     def _n_axes(self) -> int:
         return max(FEWEST_AXES, sum(self._counts()))
@@ -109,9 +109,10 @@ class OrthogonalClustering(SeveralViews, Transforming):
 
     def _kmeans(self, residual: Residual, axes: Floats, count: int, seed: int) -> tuple[Found, Subspace]:
         """The starts run on the sample, and the best goes on with all rows."""
-        group, centers = self._start(residual.rows @ axes.T, count, seed)
+        scores = residual.rows @ axes.T
+        group, centers = self._start(scores, count, seed)
         axes = axes[group]
-        centers = kmeans(residual.rows @ axes.T, centers).centers @ axes
+        centers = kmeans(_core.Table(scores, group), centers).centers @ axes
         for _ in range(FINISHING_ROUNDS):
             found = residual.view(centers)
             clusters = residual.clusters(found.rows.labels())
@@ -130,9 +131,9 @@ class OrthogonalClustering(SeveralViews, Transforming):
         )
         none = sample.axes[:0]
         residual = Residual(features, sample.mean, none.T, none, sample.centered)
-        if len(sample.rows) < features.n_rows:
-            mean = moments(features.table, np.zeros(features.n_rows, np.int32), diagonal=True).means[0]
-            residual = replace(residual, origin=mean, rows=sample.centered + (sample.mean - mean))
+        if self.clusterer is not None:
+            whole = Subspace.of(features.table, np.zeros(features.n_rows, np.int32), none)
+            residual = residual.moved(whole.origin - sample.mean)
         results, names = list[Found](), []
         for number, count in enumerate(counts, 1):
             name, axes = f"view_{number}", self._components(residual.rows, sample, rng)
@@ -140,6 +141,10 @@ class OrthogonalClustering(SeveralViews, Transforming):
                 break
             if self.clusterer is None:
                 found, clusters = self._kmeans(residual, axes, count, draw_seed(rng))
+                if not results:
+                    # The first view's means give that of all rows, which spares a pass over them.
+                    residual = residual.moved(clusters.origin)
+                    clusters = replace(clusters, means=clusters.means - clusters.origin)
             else:
                 inputs = add_axes(
                     residual.fields, f"{name} component", residual.weights(axes), residual.origin

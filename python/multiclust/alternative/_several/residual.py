@@ -64,6 +64,10 @@ class Residual:
         view = Subspace.of(self.fields.table, labels, self.right[:0])
         return replace(view, means=self.of(view.means))
 
+    def moved(self, shift: Floats) -> "Residual":
+        """Before the first view: about another origin."""
+        return replace(self, origin=self.origin + shift, rows=self.rows - shift)
+
     def outside(self, axes: Floats) -> "Residual":
         """Variant 2: without a subspace."""
         rows = self.rows - self.rows @ axes.T @ axes

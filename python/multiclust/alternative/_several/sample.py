@@ -9,11 +9,10 @@ from multiclust._types import Floats, Indices
 from multiclust.alternative._axes import principal_axes
 from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_rows
 from multiclust.estimator import Features
+from multiclust.estimator.scaling import check_squarable
 
 #: A search sees at least this many rows.
 SEARCH_ROWS = 2000
-#: Objectives hold fourth powers of lengths, which must neither overflow nor vanish.
-LONGEST = 1e70
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,11 @@ class Sample:
     @classmethod
     def draw(cls, features: Features, size: int, n_axes: int, rng: np.random.Generator) -> Self:
         """All rows, or ``size`` random ones in their order."""
+        check_squarable(features)
         rows = draw_rows(features.n_rows, size, rng)
         centered = features.matrix(rows)
-        with np.errstate(over="ignore", invalid="ignore"):
-            mean = centered.mean(axis=0)
-            centered -= mean
-        reach = max(centered.max(), -centered.min())
-        if reach and not 1 / LONGEST < reach < LONGEST:
-            raise ValueError("the values are too large or too small to be squared; set scale='standard'")
+        mean = centered.mean(axis=0)
+        centered -= mean
         axes, variances = principal_axes(centered, n_axes, rng)
         return cls(rows, mean, centered, axes, variances, centered @ axes.T)
 

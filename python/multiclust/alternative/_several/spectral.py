@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from multiclust.alternative._several.kernels import Kernel, choose_bandwidth, pe
 from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import search
 from multiclust.centers import nearest
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Bounds, Count, Features, Found
 from multiclust.estimator.prepare import Scale
 from multiclust.metrics import labelings_score
 
@@ -120,8 +120,8 @@ class MultipleSpectral(SeveralViews):
         The most turns of each subspace.
     """
 
-    bandwidth: Positive | None = None
-    penalty: NonNegative = 10.0
+    bandwidth: Annotated[float, Bounds(1e-60, 1e60)] | None = None
+    penalty: Annotated[float, Bounds(0, 1e60)] = 10.0
     sample_size: Count = 600
     max_iter: Count = 10
     _: KW_ONLY
