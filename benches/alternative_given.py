@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import normalized_mutual_info_score
 
-from benches import public
 from multiclust.alternative import _given
 
 #: The table, the given labeling and the hidden one.
@@ -79,12 +78,6 @@ def score(name: str, case: Case, seed: int = 0, **options: Any) -> float:
     return float(normalized_mutual_info_score(hidden, method.fit_predict(X, given)))
 
 
-def labelled(name: str) -> Case:
-    """A public table, whose first labeling is given."""
-    X, truth = public.multilabel(name)
-    return X, *truth.T
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=_given.__all__)
@@ -92,13 +85,11 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    real = {name: labelled(name) for name in ("stickfigures", "webkb")}
-    print(f"Seeds of {len(seeds)} with an NMI of {PASS} or more; for the real tables, the NMI of one seed.\n")
-    print("| Method |", " | ".join([*TABLES, *real]), "|\n|" + "---|" * (1 + len(TABLES) + len(real)))
+    print(f"Seeds of {len(seeds)} with an NMI of {PASS} or more.\n")
+    print("| Method |", " | ".join(TABLES), "|\n|" + "---|" * (1 + len(TABLES)))
     for name in options.methods:
         passes = [sum(score(name, make(seed), seed) >= PASS for seed in seeds) for make in TABLES.values()]
-        cells = [*map(str, passes), *(f"{score(name, case, seeds[0]):.2f}" for case in real.values())]
-        print(f"| `{name}` |", " | ".join(cells), "|", flush=True)
+        print(f"| `{name}` |", " | ".join(map(str, passes)), "|", flush=True)
 
 
 if __name__ == "__main__":

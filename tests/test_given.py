@@ -204,3 +204,10 @@ def test_a_faint_shared_glow_does_not_drown_the_bits():
 def test_more_clusters_than_rows_give_a_note(kind):
     X, given, _ = balanced(2, 0)
     assert "not 1,000,000" in kind(10**6).fit(X[:20], given[:20]).notes_[-1]
+
+
+def test_coala_spends_no_cluster_on_far_rows():
+    X, given, hidden = balanced(2, 0)
+    X = np.c_[X, np.zeros(200)]
+    X[:2, 2] = 15, -15
+    assert nmi(hidden, COALA().fit_predict(X, given)) > 0.9

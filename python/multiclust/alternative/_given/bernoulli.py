@@ -1,5 +1,7 @@
 """A Bernoulli mixture whose clusters must be independent of the given ones."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import issparse
 from scipy.sparse.linalg import aslinearoperator
@@ -87,6 +89,8 @@ class ConstrainedBernoulliMixture(GivenEstimator):
         starts = [one_hot(residual.start(k, rng), k)]
         starts += [rng.dirichlet(np.ones(k), len(sample.rows)).T for _ in range(self.n_init - 1)]
         shares, self.n_iter_ = problem.best(starts, self.max_iter)
+        if searched is not cost:
+            shares, _ = replace(problem, cost=cost).descend(shares, self.max_iter)
         self.probabilities_, self.weights_ = cost.probabilities(shares), shares.mean(axis=1)
         weights, intercepts = cost.linear(shares)
         return highest_score(features, names, weights, intercepts + np.log(self.weights_ + TINY))

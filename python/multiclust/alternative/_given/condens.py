@@ -9,10 +9,13 @@ from multiclust import _core
 from multiclust._types import Indices, Labels
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator
 from multiclust.alternative._given.known import Known, crossed, indicator, renumbered
-from multiclust.alternative._sampling import draw_seed
+from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_rows, draw_seed
 from multiclust.centers import KMeans, kmeans, moments, nearest, surrogate
 from multiclust.estimator import Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer
+
+#: The rows of a class that the default k-means sees.
+CLASS_ROWS = 20_000
 
 
 class CondEns(GivenEstimator):
@@ -57,6 +60,8 @@ class CondEns(GivenEstimator):
     def _vote(self, features: Features, rows: Indices, rng: np.random.Generator) -> Labels:
         """Every row's label under the clustering of some rows."""
         seed = draw_seed(rng)
+        if self.clusterer is None:
+            rows = rows[draw_rows(len(rows), max(CLASS_ROWS, ROWS_PER_CLUSTER * self.n_clusters), rng)]
         default = KMeans(self.n_clusters, n_init=5, random_state=seed)
         part = replace(features, given=None, notes=[]).take(rows)
         local = run_clusterer(default if self.clusterer is None else self.clusterer, part, seed=seed)
