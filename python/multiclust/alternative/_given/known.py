@@ -22,7 +22,7 @@ def renumbered(labels: Labels | Indices) -> Labels:
     first = np.full(codes.max() + 1, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     first[0] = -1
-    return (np.argsort(np.argsort(first)) - 1).astype(np.int32)[codes]
+    return np.asarray(np.argsort(np.argsort(first)) - 1, np.int32).take(codes)
 
 
 def crossed(labelings: Iterable[Labels]) -> Labels:
