@@ -144,3 +144,26 @@ def test_the_surrogate_of_a_large_table_tunes_a_few_centres():
     method = fit(X, lambda features: centers.surrogate(features, labels))
     assert method.agreement_ >= 0.99
     assert sum(len(c.centers) for c in method.model_.clusters) <= 12
+
+
+def test_the_surrogate_frees_a_row_that_another_cluster_has_its_mean_on():
+    X, labels = np.repeat([[-1.0], [0.0], [1.0]], 10, axis=0), np.repeat([0, 1, 0], 10)
+    assert fit(X, lambda features: centers.surrogate(features, labels)).agreement_ == 1
+
+
+def extended(X, labels, size):
+    return fit(X, lambda features: centers.extend(features, features.take(np.arange(size)), labels[:size]))
+
+
+def test_a_sample_with_noisy_labels_extends_by_few_centres():
+    X, truth = datasets.make_blobs(20_000, 6, centers=3, random_state=0)
+    rng = np.random.default_rng(0)
+    method = extended(X, np.where(rng.random(len(X)) < 0.2, rng.integers(3, size=len(X)), truth), 2000)
+    assert sum(len(c.centers) for c in method.model_.clusters) == 3
+    assert (method.labels_ == truth).mean() > 0.995
+    assert method.model_.assign(X) == method.assignment_
+
+
+def test_a_sample_of_curved_clusters_extends_by_enough_centres():
+    X, truth = datasets.make_circles(20_000, noise=0.04, factor=0.6, random_state=0)
+    assert (extended(X, truth, 2000).labels_ == truth).mean() > 0.99

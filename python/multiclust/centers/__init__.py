@@ -14,7 +14,7 @@ from multiclust.centers._engines import (
     own_distances,
 )
 from multiclust.centers._kmeans import KMeans
-from multiclust.centers._surrogate import surrogate
+from multiclust.centers._surrogate import extend, surrogate
 from multiclust.centers._views import center_view, gaussian_view, mapped_view, scored
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Partition",
     "center_view",
     "expect",
+    "extend",
     "fit_mixture",
     "gaussian_view",
     "kmeans",

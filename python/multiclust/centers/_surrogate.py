@@ -3,7 +3,13 @@
 It starts from each cluster's mean or, on a large table where that does better, from a few tuned
 centres per cluster. Each round then adds rows as centres where most rows are labelled wrongly.
 If the labels have noise, each centre gets the radius that best parts its members from it.
+
+For a method that was fitted on a sample, `extend` keeps the smallest such view that predicts the
+sample's labels well, so that its size does not grow with the table.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,8 +26,14 @@ from multiclust.model import Cluster, Measure, View
 MOST_OPERATIONS = 4e12
 #: A squared radius is at most this many times that of the farthest member inside it.
 SLACK = 2.0
-#: Centres are tuned from this many rows on; on how many rows; and how many centres at most.
-FEW_ROWS, TUNING_ROWS, MOST_TUNED = 5_000, 30_000, 128
+#: Centres are tuned if the wrong rows are this many, or hold this many numbers.
+MANY_WRONG, MANY_NUMBERS = 500, 20_000
+#: Tuning takes at most this many rows, centres, and rows times centres times features.
+TUNING_ROWS, MOST_TUNED, TUNING_OPERATIONS = 20_000, 128, 1e8
+#: `extend` holds out one row in this many, and looks no further once this share of them is right.
+HOLD_OUT, ENOUGH = 4, 0.995
+#: It adds no more rows as centres once there are this many more than clusters.
+MOST_ADDED = 300
 
 
 class _Cells:
@@ -33,6 +45,17 @@ class _Cells:
         self.owners = owners
         self.cell = nearest(table, centers)
         self.distance = own_distances(table, centers, self.cell)
+
+    @classmethod
+    def of_means(cls, table: _core.Table, labels: Labels) -> "_Cells":
+        sizes, means, _ = moments(table, labels, diagonal=True)
+        cells = cls(table, labels, means[sizes > 0], np.flatnonzero(sizes).astype(np.int32))
+        # No later centre could win a row from a mean that lies on it, so a member stands in for that mean.
+        if len(taken := np.unique(cells.cell[(cells.distance == 0) & (cells.owners[cells.cell] != labels)])):
+            members = [np.argmax(labels == owner) for owner in cells.owners[taken]]
+            cells.centers[taken] = table.gather(np.array(members, np.uint32))
+            return cls(table, labels, cells.centers, cells.owners)
+        return cells
 
     def add(self, rows: Indices) -> None:
         """Make centres of these rows. As in the scorer, a tie goes to the lower label."""
@@ -85,6 +108,21 @@ class _Cells:
         rows = rows[_best_of_each(self.cell[rows], merit, count)]
         return rows[np.argsort(-errors[self.cell[rows]], kind="stable")[: 1 + count // 2]]
 
+    def grow(self, agreement: float, most: float, rng: np.random.Generator) -> bool:
+        """Repair until this share of the rows agrees, or none can. False if it takes too many centres."""
+        while (~(wrong := self.wrong(self.radii()))).mean() < agreement:
+            if not len(rows := self.repairs(wrong, rng)):
+                break
+            if len(self.centers) > most:
+                return False
+            self.add(rows)
+        return True
+
+    def view(self, features: Features) -> View:
+        radii, owned = self.radii(), (self.owners == label for label in np.unique(self.owners))
+        clusters = [Cluster(features.names, self.centers[own], radii=radii[own]) for own in owned]
+        return View(clusters, bounded="own" if self.bounded else None)
+
 
 def _best_of_each(groups: Labels, merit: Floats | Indices, count: int) -> Indices:
     """For each group that occurs, the first position of its greatest merit."""
@@ -94,19 +132,33 @@ def _best_of_each(groups: Labels, merit: Floats | Indices, count: int) -> Indice
     return places[np.unique(groups[places], return_index=True)[1]]
 
 
-def _start(features: Features, labels: Labels, agreement: float, rng: np.random.Generator) -> _Cells:
+def _tunings(table: _core.Table, labels: Labels) -> list[int]:
+    """The numbers of centres per cluster that can be afforded."""
+    most = min(MOST_TUNED, TUNING_OPERATIONS / (min(table.n_rows, TUNING_ROWS) * table.n_columns))
+    return [per_cluster for per_cluster in (1, 4, 16) if per_cluster * (labels.max() + 1) <= most]
+
+
+def _tuned(per_cluster: int, rng: np.random.Generator, table: _core.Table, labels: Labels) -> _Cells:
+    drawn = rng.choice(len(labels), min(len(labels), TUNING_ROWS), replace=False)
+    rows = np.union1d(drawn, np.unique(labels, return_index=True)[1]).astype(np.uint32)
+    tuned = prototypes(table.gather(rows), labels[rows], per_cluster, int(rng.integers(2**63)))
+    return _Cells(table, labels, *tuned)
+
+
+def _grown(rng: np.random.Generator, table: _core.Table, labels: Labels) -> _Cells:
+    cells = _Cells.of_means(table, labels)
+    cells.grow(1.0, len(cells.centers) + MOST_ADDED, rng)
+    return cells
+
+
+def _start(table: _core.Table, labels: Labels, agreement: float, rng: np.random.Generator) -> _Cells:
     """The means, or tuned centres. Those may leave their rows, so they do not suit radii."""
-    means = moments(features.table, labels, diagonal=True).means
-    best = _Cells(features.table, labels, means, np.arange(len(means), dtype=np.int32))
-    if best.bounded or features.n_rows < FEW_ROWS:
-        return best
-    drawn = rng.choice(features.n_rows, min(features.n_rows, TUNING_ROWS), replace=False)
-    rows = np.union1d(drawn, np.unique(labels, return_index=True)[1])
-    for per_cluster in (1, 4, 16):
-        if best.agreement() >= agreement or per_cluster * len(means) > MOST_TUNED:
+    best = _Cells.of_means(table, labels)
+    for per_cluster in [] if best.bounded else _tunings(table, labels):
+        excess = (agreement - best.agreement()) * table.n_rows
+        if excess < min(MANY_WRONG, MANY_NUMBERS / table.n_columns):
             break
-        tuned = prototypes(features.matrix(rows), labels[rows], per_cluster, int(rng.integers(2**63)))
-        best = max(best, _Cells(features.table, labels, *tuned), key=_Cells.agreement)
+        best = max(best, _tuned(per_cluster, rng, table, labels), key=_Cells.agreement)
     return best
 
 
@@ -127,19 +179,55 @@ def surrogate(features: Features, labels: ArrayLike, *, agreement: float = 0.99,
     codes = np.where(given < 0, -1, np.searchsorted(values, given)).astype(np.int32)
     features = in_scoring_order(features)
     rng = np.random.default_rng(seed)
-    cells = _start(features, codes, agreement, rng)
-    while True:
-        radii = cells.radii()
-        wrong = cells.wrong(radii)
-        if (~wrong).mean() >= agreement or not len(rows := cells.repairs(wrong, rng)):
+    cells = _start(features.table, codes, agreement, rng)
+    if not cells.grow(agreement, MOST_OPERATIONS / (features.n_rows * features.n_features), rng):
+        raise ValueError(
+            f"the clusters are so interwoven that {len(cells.centers):,} centres describe only "
+            f"{cells.agreement():.1%} of the rows; fit a sample of the rows, or choose fewer columns"
+        )
+    rows = _core.RowSets.from_labels(codes, len(values))
+    return Found([cells.view(features)], rows, Measure(), approximate=True)
+
+
+def _predictive(sample: Features, labels: Labels, rng: np.random.Generator) -> tuple[_Cells, float]:
+    """The fewest centres that label held-out rows about as well as any, and the share that they get right."""
+    held = rng.permutation(len(labels)) % HOLD_OUT == 1
+    known, unseen = (sample.take(np.flatnonzero(rows)).table for rows in (~held, held))
+    makers: list[Callable[[_core.Table, Labels], _Cells]] = [_Cells.of_means, partial(_grown, rng)]
+    makers += [partial(_tuned, per_cluster, rng) for per_cluster in _tunings(sample.table, labels)]
+    sizes, hits = [], []
+    for make in makers:
+        cells = make(known, labels[~held])
+        sizes.append(len(cells.centers))
+        hits.append(cells.owners[nearest(unseen, cells.centers)] == labels[held])
+        # More tuned centres are tried only while they help.
+        if hits[-1].mean() >= ENOUGH or (len(hits) > 3 and not _beats(hits[-1], hits[-2])):
             break
-        if features.n_rows * cells.centers.size > MOST_OPERATIONS:
-            raise ValueError(
-                f"the clusters are so interwoven that {len(cells.centers):,} centres describe only "
-                f"{(~wrong).mean():.1%} of the rows; fit a sample of the rows, or choose fewer columns"
-            )
-        cells.add(rows)
-    owned = (cells.owners == label for label in range(len(values)))
-    clusters = [Cluster(features.names, cells.centers[own], radii=radii[own]) for own in owned]
-    view = View(clusters, bounded="own" if cells.bounded else None)
-    return Found([view], _core.RowSets.from_labels(codes, len(values)), Measure(), approximate=True)
+    best = max(hits, key=np.sum)
+    chosen = min((j for j, own in enumerate(hits) if not _beats(best, own)), key=sizes.__getitem__)
+    return makers[chosen](sample.table, labels), float(hits[chosen].mean())
+
+
+def _beats(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> bool:
+    """Whether the first is right more often than chance explains (McNemar's test, at two deviations)."""
+    return bool(first.sum() - second.sum() > 2 * np.sqrt((first != second).sum()))
+
+
+def extend(features: Features, sample: Features, labels: Labels, *, seed: int = 0) -> Found:
+    """The result for all rows, from the labels of a sample of them, which may be in derived fields.
+
+    If the sample is the whole table, this is its `surrogate`. Otherwise the labels must have no
+    noise, and every row takes the model's label: a few centres cannot follow a ragged boundary,
+    and centres that did would follow it no better in other rows.
+    """
+    if sample.n_rows == features.n_rows:
+        return surrogate(sample, labels, seed=seed)
+    if labels.min() == labels.max():
+        cells = _Cells.of_means(sample.table, labels)
+    else:
+        cells, share = _predictive(sample, labels, np.random.default_rng(seed))
+        features.notes.append(f"The model predicts the method's label for {share:.0%} of held-out rows.")
+    view = cells.view(sample)
+    rows = features.score([view], Measure())
+    kept = np.flatnonzero(rows.sizes()).tolist()
+    return Found([View([view.clusters[index] for index in kept])], rows.select(kept), Measure())
