@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from scipy.spatial.distance import squareform
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score as ari
@@ -15,6 +15,7 @@ from multiclust.multisource import MappingConsensus, RandomProjectionEnsemble, W
 from multiclust.multisource._consensus import projections, weighted
 from multiclust.multisource._consensus.mapping import Factorisation
 from tests.reference.consensus import divergence, incidence
+from tests.reference.sources import documents
 from tests.strategies import seeds
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -38,7 +39,22 @@ def blobs(sizes, width=12):
 def test_finds_uneven_clusters_with_and_without_a_sample(method, sizes):
     X, truth = blobs(sizes)
     assert ari(truth, method.fit_predict(X)) > 0.98
-    assert any("fitted on" in note for note in method.notes_) == (len(X) > 20_000)
+    assert any("fitted on" in note for note in method.notes_) == (len(X) > 5000)
+
+
+@pytest.mark.parametrize("method", ENSEMBLES[::2], ids=repr)
+def test_neither_a_large_unit_nor_the_length_of_texts_decides(method):
+    X, truth = blobs([100] * 3)
+    X[:, [0, -1]] = np.random.default_rng(1).normal(0, 1e4, (300, 2))
+    assert ari(truth, method.fit_predict(X)) > 0.95
+    sources, topics = documents(np.random.default_rng(0))
+    assert ari(topics, method.fit_predict(hstack(sources))) > 0.9
+
+
+@pytest.mark.parametrize("method", ENSEMBLES[::2], ids=repr)
+def test_the_model_of_a_long_table_without_clusters_is_small(method):
+    X = np.random.default_rng(0).lognormal(size=(20_000, 8))
+    assert sum(len(cluster.centers) for cluster in method.fit(X).model_.clusters) < 500
 
 
 def test_the_projection_ensemble_chooses_the_number_of_clusters():

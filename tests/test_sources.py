@@ -4,7 +4,6 @@ from functools import cache
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import multiclust as mc
+from benches import public
 from multiclust import centers
 from multiclust.datasets import make_sources
 from multiclust.multisource import (
@@ -23,13 +23,13 @@ from multiclust.multisource import (
     RandomWalkSpectral,
     TwoViewSpectral,
 )
+from multiclust.multisource._matrices import Source
 from multiclust.multisource._sources import spectral
 from multiclust.multisource._sources.cotraining import Means, Stopping, agreed, cotrain
 from multiclust.multisource._sources.graphs import leading_eigenvectors
-from multiclust.multisource._sources.matrices import Source
 from multiclust.multisource._sources.universes import Fuzziness, descend
 from tests.reference import sources as reference
-from tests.shared import shared
+from tests.reference.sources import documents
 from tests.strategies import seeds
 
 SPECTRAL = [TwoViewSpectral, RandomWalkSpectral]
@@ -39,13 +39,6 @@ few = settings(max_examples=12)
 
 def plain(X):
     return Source(X, np.zeros(X.shape[1]))
-
-
-def documents(rng, n_rows=150):
-    """Word counts of three topics in two vocabularies, in texts of very different lengths."""
-    topics = np.arange(n_rows) % 3
-    rates = [rng.dirichlet(np.full(width, 0.1), 3)[topics] for width in (80, 120)]
-    return [csr_array(rng.poisson(r * rng.uniform(5, 40, (n_rows, 1))).astype(float)) for r in rates], topics
 
 
 @few
@@ -135,12 +128,34 @@ def test_few_distinct_rows_give_fewer_clusters(method):
     assert "The rows support only 3 clusters, not 8." in fitted.notes_
 
 
+@pytest.mark.parametrize("method", [*PARTITIONS, ParallelUniverses])
+def test_a_long_table_in_unlike_units_is_fitted_on_a_sample(method):
+    sources, truth = make_sources(6000, 3, (4, 4), separation=10)
+    for X in sources:
+        X[:, 0] = np.random.default_rng(0).normal(0, 1e4, 6000)
+    fitted = method(3, sample_size=500).fit(sources)
+    assert adjusted_rand_score(truth.labels[:, 0], fitted.labels_) > 0.7
+    assert mc.read_pmml(fitted.model_.to_pmml()).assign(np.hstack(sources)) == fitted.assignment_
+
+
+def test_auto_scale_can_be_turned_off_and_ignores_a_far_value():
+    sources, _ = make_sources(1000, 3, (4, 4), separation=3)
+    sources[0][0, 0] = 1e3
+    assert not MultiViewKMeans(3).fit(sources).model_.derived
+    sources[1] *= 1e3
+    assert MultiViewKMeans(3).fit(sources).model_.derived
+    assert not MultiViewKMeans(3, auto_scale=False).fit(sources).model_.derived
+
+
+def test_a_sample_of_sparse_counts_labels_all_texts():
+    sources, topics = documents(np.random.default_rng(0), 3000)
+    assert adjusted_rand_score(topics, RandomWalkSpectral(3, sample_size=300).fit_predict(sources)) > 0.95
+
+
 @cache
 def digits():
-    def read(name):
-        return pd.read_csv(shared(f"multisource/mfeat/{name}.csv.gz")).to_numpy(float)
-
-    return [(X - X.mean(axis=0)) / X.std(axis=0) for X in map(read, ["fou", "fac"])], read("labels")[:, 0]
+    sources, truth = public.multisource("mfeat", ["fou", "fac"])
+    return sources, truth[:, 0]
 
 
 @pytest.mark.parametrize(("method", "least"), list(zip(PARTITIONS, [0.81, 0.81, 0.88, 0.88], strict=True)))
@@ -188,6 +203,12 @@ def test_every_copy_of_a_repeated_eigenvalue_is_found():
     np.testing.assert_allclose(leading_eigenvectors(matrix.dot, 420, 7, rng)[0], 1, atol=1e-8)
 
 
+@pytest.mark.parametrize("method", SPECTRAL)
+def test_a_narrow_source_does_not_outvote_a_wide_one(method):
+    sources, truth = make_sources(100_000, 5, (6, 20), separation=3)
+    assert normalized_mutual_info_score(truth.labels[:, 0], method(5).fit_predict(sources)) > 0.82
+
+
 def test_a_source_of_weight_zero_changes_nothing():
     (first, second), _ = make_sources(200, 3, separation=2)
     alone = RandomWalkSpectral(3).fit_predict([first])
@@ -195,11 +216,11 @@ def test_a_source_of_weight_zero_changes_nothing():
 
 
 @pytest.mark.parametrize("method", SPECTRAL)
-@pytest.mark.parametrize("max_samples", [4000, 600])
-def test_spectral_methods_follow_shapes_also_from_a_sample(method, max_samples):
+@pytest.mark.parametrize("sample_size", [4000, 600])
+def test_spectral_methods_follow_shapes_also_from_a_sample(method, sample_size):
     moons, true = make_moons(2000, shuffle=False, noise=0.06, random_state=0)
     rings, _ = make_circles(2000, shuffle=False, noise=0.06, factor=0.4, random_state=0)
-    fitted = method(2, max_samples=max_samples).fit([moons, rings])
+    fitted = method(2, sample_size=sample_size).fit([moons, rings])
     assert adjusted_rand_score(true, fitted.labels_) > 0.98
     assert fitted.agreement_ >= 0.99
 

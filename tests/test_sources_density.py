@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
-from sklearn.datasets import make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.datasets import load_digits, make_moons
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from multiclust import _core
 from multiclust.datasets import make_sources
@@ -109,3 +109,21 @@ def test_dbdc_joins_clusters_across_the_borders_of_sites():
     assert adjusted_rand_score(true, method.predict(table[["x", "y"]])) > 0.98
     with pytest.raises(ValueError, match="site_column is 'place'"):
         DBDC(site_column="place").fit(table)
+
+
+@pytest.mark.parametrize("method", [MultiViewDBSCAN(sources=2)], ids=repr)
+def test_default_radii_part_touching_clusters_but_not_even_rows(method):
+    X, true = load_digits(return_X_y=True)
+    assert normalized_mutual_info_score(true, method.fit_predict(X)) > 0.4
+    assert len(method.fit(np.random.default_rng(0).random((2000, 2))).model_.clusters) == 1
+    sources, topics = reference.documents(np.random.default_rng(0), 300)
+    assert adjusted_rand_score(topics, method.fit_predict(np.hstack([X.toarray() for X in sources]))) > 0.8
+
+
+@pytest.mark.parametrize("method", [DBDC(), MultiViewDBSCAN(sources=2)], ids=repr)
+def test_a_long_wide_table_is_searched_on_a_sample(method):
+    sources, truth = make_sources(40_000, 4, (4, 4), separation=10)
+    X = np.hstack(sources)
+    assert adjusted_rand_score(truth.labels[:, 0], method.fit_predict(X)) > 0.95
+    assert any("20,000 rows" in note for note in method.notes_)
+    assert method.model_.assign(X) == method.assignment_

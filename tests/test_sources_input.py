@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
@@ -56,6 +57,22 @@ def test_clashing_names_stay_with_their_source():
         method.predict([B, A])
     with pytest.raises(ValueError, match="fitted on 2 sources, not 3"):
         method.predict([A, B, B])
+
+
+def test_a_series_or_a_vector_is_a_source():
+    column = pd.Series(A[:, 0], name="height")
+    expected = MultiViewKMeans(3).fit_predict([A[:, :1], B[:, :1]])
+    for tables in ([column, B[:, :1]], [A[:, 0], B[:, 0]], [pl.Series(column), B[:, :1].tolist()]):
+        method = MultiViewKMeans(3).fit(tables)
+        np.testing.assert_array_equal([method.labels_, method.predict(tables)], [expected] * 2)
+    assert MultiViewKMeans(3).fit([column, B]).sources_ == [["height"], ["x1", "x2", "x3"]]
+
+
+def test_a_sparse_source_stays_sparse_beside_a_frame():
+    frames = as_sources([FRAMES[0], csr_array(B)])
+    naming = choose_names(frames)
+    reordered = as_sources([FRAMES[0][["b", "a"]].assign(other="text"), csr_array(B)])
+    np.testing.assert_array_equal(join(reordered, naming).sparse.toarray(), np.c_[A[:, ::-1], B])
 
 
 def test_joining_copies_no_numbers():

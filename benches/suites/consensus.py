@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+from benches import public
 from benches.harness import Case
 from multiclust.centers import KMeans
 from multiclust.multisource import MappingConsensus, RandomProjectionEnsemble, WeightedEnsemble, consensus
 from tests.reference.consensus import noisy_copies
-from tests.shared import SHARED
 
 SHARES = {"even": np.full(10, 0.1), "halving": 0.5 ** np.arange(10) / (2 - 0.5**9)}
 
@@ -35,12 +35,7 @@ def _ensembles(sources):
 
 
 def _mfeat(names, n_seeds):
-    def read(name, **options):
-        return np.loadtxt(
-            SHARED / f"data/multisource/mfeat/{name}.csv.gz", delimiter=",", skiprows=1, **options
-        )
-
-    parts, truth = [read(name) for name in names], read("labels")
+    parts, truth = public.multisource("mfeat", names)
     X = np.hstack([(part - part.mean(axis=0)) / part.std(axis=0) for part in parts])
     ends = np.cumsum([part.shape[1] for part in parts])
     sources = [group.tolist() for group in np.split(np.arange(ends[-1]), ends[:-1])]
@@ -56,7 +51,7 @@ def _mfeat(names, n_seeds):
         return [method.set_params(random_state=seed).fit_predict(X) for seed in range(n_seeds)]
 
     def quality(results):
-        return f"NMI {np.mean([normalized_mutual_info_score(truth, labels) for labels in results]):.3f}"
+        return f"NMI {np.mean([normalized_mutual_info_score(truth[:, 0], labels) for labels in results]):.3f}"
 
     for method in [*_ensembles(sources), *others]:
         yield Case(
@@ -81,6 +76,6 @@ def cases(quick):
     X, truth = make_blobs(n_rows, 20, centers=10, cluster_std=3, random_state=0)
     for method in _ensembles(2):
         yield Case(f"{_name(method)}, {n_rows:,} x 20", partial(method.fit_predict, X), quality=_ari(truth))
-    if (SHARED / "data/multisource/mfeat").exists() and not quick:
+    if not quick:
         yield from _mfeat(["fou", "fac"], 3)
         yield from _mfeat(["fou", "fac", "kar", "pix", "zer", "mor"], 3)

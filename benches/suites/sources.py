@@ -4,23 +4,16 @@ from functools import partial
 from importlib import import_module
 
 import numpy as np
-import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import normalized_mutual_info_score
 
+from benches import public
 from benches.harness import Case
 from multiclust import multisource
 from multiclust.datasets import make_sources
-from tests.shared import SHARED
 
 PARTITIONS = ("MultiViewKMeans", "CoEM", "TwoViewSpectral", "RandomWalkSpectral")
-
-
-def _read(folder, names, step=1):
-    paths = (SHARED / "data" / "multisource" / folder / f"{name}.csv.gz" for name in (*names, "labels"))
-    *sources, labels = (pd.read_csv(path).to_numpy(float)[::step] for path in paths)
-    return sources, labels[:, 0]
 
 
 def _mvlearn(name, count, sources):
@@ -39,8 +32,10 @@ def _case(method, title, sources, true, peers=None, goal=None):
 
 
 def _digits(quick):
-    sources, true = _read("mfeat", ["fou", "fac", "kar", "pix", "zer", "mor"], 20 if quick else 1)
-    six = [(X - X.mean(axis=0)) / X.std(axis=0) for X in sources]
+    sources, truth = public.multisource("mfeat")
+    step = 20 if quick else 1
+    # The peers need like units.
+    six, true = [((X - X.mean(axis=0)) / X.std(axis=0))[::step] for X in sources], truth[::step, 0]
     two, title = six[:2], "mfeat fou+fac"
     peer = {"mvlearn": partial(_mvlearn, "MultiviewKMeans", 10, two)}
     yield _case(multisource.MultiViewKMeans(10), title, two, true, peer, 2)
@@ -55,10 +50,10 @@ def _digits(quick):
 
 
 def _news(quick):
-    counts, true = _read("3sources", ["bbc", "guardian", "reuters"])
+    counts, truth = public.multisource("3sources")
     sources = [TfidfTransformer().fit_transform(X[:, :100] if quick else X) for X in counts]
     for name in ("MultiViewKMeans", "CoEM", "RandomWalkSpectral"):
-        yield _case(getattr(multisource, name)(6), "3sources, tf-idf", sources, true)
+        yield _case(getattr(multisource, name)(6), "3sources, tf-idf", sources, truth[:, 0])
 
 
 def _long(n_rows):

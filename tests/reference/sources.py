@@ -1,6 +1,7 @@
 """The methods on several sources, straight from their definitions."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
@@ -42,3 +43,10 @@ def fuzzy_c_means_step(X, centers, fuzzifier):
     shares = cdist(X, centers, "sqeuclidean") ** (-1 / (fuzzifier - 1))
     pulls = (shares / shares.sum(axis=1, keepdims=True)) ** fuzzifier
     return pulls.T @ X / pulls.sum(axis=0)[:, None]
+
+
+def documents(rng, n_rows=150):
+    """Word counts of three topics in two vocabularies, in texts of very different lengths."""
+    topics = np.arange(n_rows) % 3
+    rates = [rng.dirichlet(np.full(width, 0.1), 3)[topics] for width in (80, 120)]
+    return [csr_array(rng.poisson(r * rng.uniform(5, 40, (n_rows, 1))).astype(float)) for r in rates], topics

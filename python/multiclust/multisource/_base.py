@@ -13,6 +13,11 @@ from multiclust._types import Labels, TableLike
 from multiclust.estimator import Count, Estimator, Features, Found
 from multiclust.estimator.base import _check_shape
 from multiclust.multisource._joining import as_sources, choose_names, join, runs
+from multiclust.multisource._matrices import is_sparse
+from multiclust.multisource._spaces import draw
+
+#: By default, centres are fitted on this many rows, or on this many for each cluster if that is more.
+FITTED_ROWS, ROWS_PER_CLUSTER = 20_000, 1000
 
 
 class MultiSourceEstimator(Estimator):
@@ -28,14 +33,14 @@ class MultiSourceEstimator(Estimator):
     _: KW_ONLY
     sources: Count | Sequence[Sequence[str | int]] | None = None
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
-        """Run the method. Each feature is in one group, and each group is ascending and not empty."""
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
+        """Run the method. ``parts`` are each source's features, of which there is at least one."""
         raise NotImplementedError
 
     def fit(self, X: TableLike | Sequence[TableLike], y: Any = None) -> Self:
         """Find the clusters of a list of tables, or of one table whose columns ``sources`` groups."""
         self._check_parameters()
-        if (frames := as_sources(X)) is None:
+        if (frames := as_sources(X, self.sources is None)) is None:
             frame = as_frame(X)
             _check_shape(frame)
             groups = self._groups(frame)
@@ -99,7 +104,14 @@ class MultiSourceEstimator(Estimator):
                     f"source {number} ({listing(names, 5) or counted(0, 'column')}) has no usable column: "
                     "each is constant, empty, an id, free text or left out; take it out of the sources"
                 )
-        return self._fit_sources(features, groups)
+        return self._fit_sources(features, [features.select(group) for group in groups])
+
+    def _sample(self, parts: list[Features], size: int | None, n_clusters: int) -> list[Features]:
+        """The rows to fit centres on. A sparse source needs all, since each says little about a column."""
+        if size is None and any(map(is_sparse, parts)):
+            return parts
+        size = size or max(FITTED_ROWS, ROWS_PER_CLUSTER * n_clusters)
+        return draw(parts, size, np.random.default_rng(self._seed()))
 
     def _per_source(self, name: str, value: Any) -> list[Any]:
         """A parameter that is one value for all sources, or one for each."""
@@ -111,5 +123,8 @@ class MultiSourceEstimator(Estimator):
     def predict(self, X: TableLike | Sequence[TableLike]) -> Labels:
         """Each row's label in the first view, from a list of tables as in `fit` or the joined table."""
         check_is_fitted(self, "model_")
-        frames = as_sources(X)
-        return super().predict(X if frames is None else join(frames, self._naming))
+        return super().predict(self._joined(X))
+
+    def _joined(self, X: TableLike | Sequence[TableLike]) -> TableLike:
+        frames = as_sources(X, self.sources is None and all(len(names) == 1 for names in self._naming))
+        return X if frames is None else join(frames, self._naming)

@@ -6,13 +6,17 @@ from itertools import accumulate, combinations, pairwise
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_array, hstack
 
+from multiclust._buffers import is_numeric
 from multiclust._frame import Frame, as_frame, check_distinct, default_names
 from multiclust._messages import counted, listing
 from multiclust.tables.layout import distinct_names
 
 #: For each source, its columns' own names and their names in the joined table.
 Naming = list[dict[str, str]]
+#: A list is one of rows if there is no table among this many of its items.
+MOST_PROBED = 100
 
 
 def _is_table(item: Any) -> bool:
@@ -21,11 +25,27 @@ def _is_table(item: Any) -> bool:
     return isinstance(item, Frame | Mapping) or len(getattr(item, "shape", ())) == 2
 
 
-def as_sources(X: Any) -> list[Frame] | None:
-    """The tables of a list of tables; None for anything else, such as a list of rows."""
-    if not (isinstance(X, list | tuple) and any(map(_is_table, X[:2]))):
+def _as_source(item: Any) -> Frame:
+    """A table, or a series or 1-D array as a table of one column."""
+    shape = (len(item),) if isinstance(item, list | tuple) else getattr(item, "shape", ())
+    if _is_table(item) or len(shape) != 1 or getattr(getattr(item, "dtype", None), "names", None):
+        return as_frame(item)
+    name = getattr(item, "name", None)
+    named = isinstance(name, str) and name != ""
+    return replace(as_frame({name if named else "x0": item}), named=named)
+
+
+def as_sources(X: Any, columns: bool = False) -> list[Frame] | None:
+    """The tables of a list of tables; None for anything else, such as a list of rows.
+
+    With ``columns``, a list of a few long series or 1-D arrays is taken for sources too.
+    """
+    if not isinstance(X, list | tuple) or not X:
         return None
-    frames = [as_frame(table) for table in X]
+    series = columns and all(len(getattr(item, "shape", ())) == 1 and len(item) > len(X) for item in X)
+    if not (series or any(map(_is_table, X[:MOST_PROBED]))):
+        return None
+    frames = [_as_source(table) for table in X]
     if len({frame.n_rows for frame in frames}) > 1:
         sizes = ", ".join(f"source {number} has {frame.n_rows:,}" for number, frame in enumerate(frames, 1))
         raise ValueError(f"the sources must describe the same rows in the same order, but {sizes}")
@@ -70,7 +90,9 @@ def join(frames: Sequence[Frame], naming: Naming) -> Frame:
         raise ValueError(f"the model was fitted on {counted(len(naming), 'source')}, not {len(frames)}")
     found: list[tuple[str, Frame, int]] = []
     classes: set[str] = set()
+    positions = []
     for number, (frame, names) in enumerate(zip(frames, naming, strict=True), 1):
+        before = len(found)
         if frame.named:
             found += [(names[own], frame, j) for j, own in enumerate(frame.names) if own in names]
             classes.update(names[own] for own in frame.classes if own in names)
@@ -81,6 +103,7 @@ def join(frames: Sequence[Frame], naming: Naming) -> Frame:
                 f"source {number} must have {counted(len(names), 'column')} ({listing(names.values(), 5)}), "
                 f"not {len(frame.names)}"
             )
+        positions.append([j for _, _, j in found[before:]])
     joined = Frame(
         frames[0].n_rows,
         tuple(name for name, _, _ in found),
@@ -88,9 +111,19 @@ def join(frames: Sequence[Frame], naming: Naming) -> Frame:
         lambda j: found[j][1].column(found[j][2]),
         classes=frozenset(classes),
     )
-    matrices = [frame.array if frame.sparse is None else frame.sparse for frame in frames]
-    if any(frame.sparse is not None for frame in frames) and all(part is not None for part in matrices):
-        from scipy.sparse import csc_array, hstack
+    if all(frame.sparse is None for frame in frames):
+        return joined
+    blocks = [_as_sparse(frame, own) for frame, own in zip(frames, positions, strict=True) if own]
+    if not blocks or any(block is None for block in blocks):
+        return joined
+    return replace(joined, sparse=as_frame(hstack(blocks)).sparse)
 
-        return replace(joined, sparse=as_frame(hstack([csc_array(part) for part in matrices])).sparse)
-    return joined
+
+def _as_sparse(frame: Frame, positions: list[int]) -> Any:
+    """These columns as a sparse matrix; None unless they are all plain numbers."""
+    if frame.sparse is not None:
+        return frame.sparse[:, positions]
+    columns = [frame.column(j) for j in positions]
+    if not all(map(is_numeric, columns)):
+        return None
+    return csc_array(np.column_stack([np.asarray(column, np.float64) for column in columns]))

@@ -11,16 +11,14 @@ from sklearn.preprocessing import normalize
 from multiclust import _core
 from multiclust._types import Floats, Indices, Labels
 from multiclust.centers import kmeans, nearest
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
 from multiclust.estimator.wrapping import run_clusterer
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._consensus.ensemble import as_found, draw
 from multiclust.multisource._consensus.mixture import mixture
 from multiclust.multisource._consensus.spectral import N_INIT, leading_axes, similarity_axes
 from multiclust.multisource._consensus.votes import Votes
+from multiclust.multisource._spaces import as_found, beside, comparable, draw, ensemble_rows
 
-#: The rows that the default k-means runs are fitted on.
-FITTED_ROWS = 20_000
 #: The share of a start's membership that is spread over all clusters, since a zero never recovers.
 SPREAD = 0.2
 #: The updates that place a row when the mappings are fixed.
@@ -100,7 +98,7 @@ class MappingConsensus(MultiSourceEstimator):
 
     Long, Yu and Zhang (2008). Each source is clustered several times. The method then finds one
     pattern of the rows, and a linear mapping from it to each source's clusters. The model is a
-    surrogate that labels at least 99% of the rows alike.
+    surrogate. With the default clusterer, a long table is fitted on a sample.
 
     Parameters
     ----------
@@ -119,6 +117,9 @@ class MappingConsensus(MultiSourceEstimator):
         The most rounds of the "clustering" variant.
     tol : float
         It stops when a round lowers the objective by less than this share.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike, and compare
+        counts by their leading topics. A given ``clusterer`` gets the columns as they are.
     sources : int or list of lists of columns, optional
         Groups the columns of one table; a number cuts it into that many equal runs.
     """
@@ -126,15 +127,16 @@ class MappingConsensus(MultiSourceEstimator):
     n_clusters: Count = 8
     variant: Literal["clustering", "spectral"] = "clustering"
     clusterer: Any = None
-    n_runs: Count = 5
+    n_runs: Runs = 5
     source_weights: Positive | Sequence[Positive] = 1.0
     penalty: Positive = 1.0
     max_iter: Count = 200
     tol: NonNegative = 1e-6
+    auto_scale: bool = True
 
-    def _cluster(self, source: Features, sample: Features, seed: int) -> Labels:
+    def _cluster(self, source: Features, seed: int) -> Labels:
         if self.clusterer is None:
-            return nearest(source.table, kmeans(sample.table, self.n_clusters, seed=seed).centers)
+            return kmeans(source.table, self.n_clusters, seed=seed).labels
         clusterer = self.clusterer
         if not isinstance(clusterer, type) and hasattr(clusterer, "random_state"):
             clusterer = clone(clusterer).set_params(random_state=seed)
@@ -168,26 +170,25 @@ class MappingConsensus(MultiSourceEstimator):
             labels.append(block.pattern.argmax(axis=1))
         return np.concatenate(labels, dtype=np.int32)
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
         trust = np.repeat(
             np.array(self._per_source("source_weights", self.source_weights), float), self.n_runs
         )
         seed, self.n_iter_ = self._seed(), 1
         rng = np.random.default_rng(seed)
-        sample = draw(features, FITTED_ROWS, rng) if self.clusterer is None else features
-        sources = np.repeat(np.arange(len(groups)), self.n_runs)
-        base = np.empty((features.n_rows, len(sources)), np.int32, order="F")
-        for column, group in enumerate(groups[source] for source in sources):
-            base[:, column] = self._cluster(
-                features.select(group), sample.select(group), int(rng.integers(2**31))
-            )
+        if self.clusterer is None:
+            parts = draw(parts, ensemble_rows(self.n_clusters), rng)
+            if self.auto_scale and self.scale is None:
+                parts = comparable(parts, self.n_clusters, rng)
+        sources = np.repeat(np.arange(len(parts)), self.n_runs)
+        base = np.array([self._cluster(parts[source], int(rng.integers(2**31))) for source in sources]).T
         voted = (base >= 0).any(axis=1)
         if not voted.any():
             features.notes.append("The clusterer found no cluster in any source.")
             return Found.nothing(features.n_rows)
         votes, places = Votes.of(base[voted]).distinct()
         count = min(self.n_clusters, len(votes))
-        labels = np.full(features.n_rows, -1, np.int32)
+        labels = np.full(len(base), -1, np.int32)
         solve = self._by_factors if self.variant == "clustering" else _by_embeddings
         labels[voted] = solve(votes, sources, trust, count, seed)[places]
-        return as_found(features, labels, self.n_clusters, seed)
+        return as_found(features, beside(parts), labels, self.n_clusters, seed)

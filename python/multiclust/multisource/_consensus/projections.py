@@ -6,14 +6,16 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from multiclust import _core
 from multiclust._types import Floats, Labels
 from multiclust.centers import Mixture, expect, fit_mixture, kmeans, moments
-from multiclust.estimator import Bounds, Count, Estimator, Features, Found
-from multiclust.multisource._consensus.ensemble import as_found, draw, label_all
+from multiclust.estimator import Bounds, Count, Estimator, Features, Found, Runs
 from multiclust.multisource._consensus.linkage import cut_after
+from multiclust.multisource._matrices import sample_rows
+from multiclust.multisource._spaces import as_found, comparable, draw, ensemble_rows
 
-#: The rows that the mixtures are fitted on, and the rows that are linked.
-FITTED_ROWS, LINKED_ROWS = 10_000, 3000
+#: The most rows that are linked. The others join clusters as the held-out ones do.
+LINKED_ROWS = 2000
 #: The components of each mixture when the number of clusters is not given.
 DEFAULT_COMPONENTS = 8
 
@@ -54,7 +56,7 @@ class RandomProjectionEnsemble(Estimator):
 
     Fern and Brodley (2003). Each run fits a Gaussian mixture in a random projection. Two rows are
     as similar as they are likely to share a component, and linkage merges them. The model is a
-    surrogate that labels at least 99% of the rows alike.
+    surrogate, and a long table is fitted on a sample.
 
     Parameters
     ----------
@@ -69,13 +71,17 @@ class RandomProjectionEnsemble(Estimator):
     held_out : float
         The share of the rows, those least like any other, that is not merged. Each then joins
         the cluster to which its mean similarity is highest.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike, and compare
+        counts by their leading topics.
     """
 
     n_clusters: Count | None = 8
-    n_runs: Count = 30
+    n_runs: Runs = 30
     n_dims: Count = 5
     linkage: Literal["average", "complete"] = "average"
     held_out: Annotated[float, Bounds(0, 1)] = 0.1
+    auto_scale: bool = True
 
     def _run(self, centred: Floats, rng: np.random.Generator) -> Run:
         projection = rng.standard_normal((centred.shape[1], min(self.n_dims, centred.shape[1])))
@@ -87,22 +93,21 @@ class RandomProjectionEnsemble(Estimator):
     def _fit(self, features: Features) -> Found:
         seed = self._seed()
         rng = np.random.default_rng(seed)
-        linked = draw(features, LINKED_ROWS, rng)
-        rows = rng.choice(features.n_rows, min(features.n_rows, FITTED_ROWS), replace=False)
-        centred = features.matrix(np.sort(rows))
-        centred -= (mean := centred.mean(axis=0))
-        runs = [self._run(centred, rng) for _ in range(self.n_runs)]
-        factors = posteriors(runs, linked.matrix() - mean)
-        labels = link(factors, self.n_clusters, self.linkage, self.held_out)
-        means = moments(factors, labels, diagonal=True).means.T
-
-        def closest(X: Floats) -> Labels:
-            return np.asarray((posteriors(runs, X - mean) @ means).argmax(axis=1), np.int32)
-
-        if linked is features:
-            labels = np.where(labels < 0, (factors @ means).argmax(axis=1), labels)
-        else:
-            labels = label_all(features, closest, len(means))
-        found = as_found(features, labels, self.n_clusters, seed)
+        count = self.n_clusters or DEFAULT_COMPONENTS
+        [sample] = draw([features], ensemble_rows(count), rng)
+        if self.auto_scale and self.scale is None:
+            [sample] = comparable([sample], count, rng)
+        centred = sample.matrix()
+        centred -= centred.mean(axis=0)
+        _core.check_memory(
+            24.0 * len(centred) * min(count, len(centred)) * self.n_runs, "the ensemble", "lower n_clusters"
+        )
+        factors = posteriors([self._run(centred, rng) for _ in range(self.n_runs)], centred)
+        labels = np.full(len(factors), -1, np.int32)
+        rows = sample_rows(len(factors), max(LINKED_ROWS, 2 * count), rng)
+        labels[rows] = link(factors[rows], self.n_clusters, self.linkage, self.held_out)
+        closest = (factors @ moments(factors, labels, diagonal=True).means.T).argmax(axis=1)
+        labels[labels < 0] = closest[labels < 0]
+        found = as_found(features, sample, labels, self.n_clusters, seed)
         self.n_clusters_ = len(found.rows)
         return found

@@ -1,26 +1,28 @@
 """WSPA and WBPA: the consensus of LAC runs with different bandwidths."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from functools import partial
+from dataclasses import KW_ONLY, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import block_array, csr_array
 
 from multiclust import _core
+from multiclust._frame import Frame
 from multiclust._types import Floats, Labels
-from multiclust.centers import moments, nearest
+from multiclust.centers import moments
 from multiclust.estimator import Count, Estimator, Features, Found, Positive
-from multiclust.estimator.prepare import Scale
+from multiclust.estimator.counts import holds_counts
+from multiclust.estimator.prepare import adapt
+from multiclust.estimator.scaling import Scale
 from multiclust.multisource._consensus.cuts import balanced_cut
-from multiclust.multisource._consensus.ensemble import as_found, draw, label_all
 from multiclust.multisource._consensus.spectral import SpectralCut
+from multiclust.multisource._matrices import sample_rows
+from multiclust.multisource._spaces import ROWS_PER_CLUSTER, as_found, draw, ensemble_rows, topics
 
-#: The rows that the runs and the cut are fitted on.
-FITTED_ROWS = 20_000
 PAPER_BANDWIDTHS = tuple(1 / inverse for inverse in range(1, 12))
-LAC_ROUNDS = 100
+#: Runs that have not settled are as good a basis. In many columns they see only this many cells.
+LAC_ROUNDS, LAC_CELLS = 12, 500_000
 
 
 class Run(NamedTuple):
@@ -60,7 +62,8 @@ class WeightedEnsemble(Estimator):
 
     Domeniconi and Al-Razgan (2009). LAC runs once for each bandwidth, distances become soft
     memberships, and a graph cut combines them. As in the paper, columns are standardised by
-    default. The model is a surrogate that labels at least 99% of the rows alike.
+    default; counts are then compared by their leading topics instead. The model is a surrogate,
+    and a long table is fitted on a sample.
 
     Parameters
     ----------
@@ -81,37 +84,39 @@ class WeightedEnsemble(Estimator):
     _: KW_ONLY
     scale: Scale | None = "standard"
 
+    def _features(self, frame: Frame) -> Features:
+        """Only the sample is standardised, which spares a copy of the table."""
+        return Estimator._features(replace(self, scale=None) if self.scale == "standard" else self, frame)
+
     def _runs(self, sample: Features, rng: np.random.Generator) -> list[Run]:
         bandwidths = PAPER_BANDWIDTHS if self.bandwidths is None else self.bandwidths
         if not len(bandwidths):
             raise ValueError("bandwidths must hold one or more numbers")
+        size = max(LAC_CELLS // sample.n_features, ROWS_PER_CLUSTER * self.n_clusters)
+        table = sample.take(sample_rows(sample.n_rows, size, rng)).table
         searches = [(self.n_clusters, 1, int(rng.integers(2**63))) for _ in bandwidths]
         return [
-            Run(*_core.projected.lac(sample.table, search, bandwidth, LAC_ROUNDS)[:2])
+            Run(*_core.projected.lac(table, search, bandwidth, LAC_ROUNDS)[:2])
             for search, bandwidth in zip(searches, bandwidths, strict=True)
         ]
 
     def _fit(self, features: Features) -> Found:
         seed = self._seed()
         rng = np.random.default_rng(seed)
-        sample = draw(features, FITTED_ROWS, rng)
+        [sample] = draw([features], ensemble_rows(self.n_clusters), rng)
+        if self.scale == "standard":
+            counts = holds_counts(sample)
+            sample = topics(sample, self.n_clusters, rng) if counts else adapt(sample, scale="standard")
         runs = self._runs(sample, rng)
         count = max(len(run.centers) for run in runs)
         _core.check_memory(64.0 * sample.n_rows * count * len(runs), "the ensemble", "lower n_clusters")
-        describe = partial(joined_memberships, runs, unit=self.method == "wspa")
-        factors = describe(sample.matrix())
+        factors = joined_memberships(runs, sample.matrix(), unit=self.method == "wspa")
         # The normalised cut of a bipartite graph also divides by the base clusters' degrees.
         scaling = 1.0 if self.method == "wspa" else factors.sum(axis=0) ** -0.5
-        cut = SpectralCut.fit(factors * scaling, np.ones(len(factors)), count, seed)
-        if not self.balanced:
-            labels = label_all(features, lambda X: cut(describe(X) * scaling), factors.shape[1])
-            return as_found(features, labels, self.n_clusters, seed)
-        start = cut(factors * scaling)
-        if self.method == "wspa":
-            labels = balanced_cut(factors, "factors", count, start, seed)
-        else:
-            labels = _cut_bipartite(factors, count, start, seed)
-        if sample is not features:
-            sizes, means, _ = moments(factors, labels, diagonal=True)
-            labels = label_all(features, lambda X: nearest(describe(X), means[sizes > 0]), factors.shape[1])
-        return as_found(features, labels, self.n_clusters, seed)
+        scaled = factors * scaling
+        labels = SpectralCut.fit(scaled, np.ones(len(factors)), count, seed)(scaled)
+        if self.balanced and self.method == "wspa":
+            labels = balanced_cut(factors, "factors", count, labels, seed)
+        elif self.balanced:
+            labels = _cut_bipartite(factors, count, labels, seed)
+        return as_found(features, sample, labels, self.n_clusters, seed)

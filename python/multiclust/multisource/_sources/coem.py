@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import logsumexp
 
 from multiclust import _core
 from multiclust._messages import listing
 from multiclust._types import Floats
 from multiclust.centers import expect, maximize, scored
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
+from multiclust.estimator.counts import holds_counts
 from multiclust.model import Apply, Cluster, Constant, Linear, Ref, View
 from multiclust.multisource._base import MultiSourceEstimator
+from multiclust.multisource._matrices import Source
 from multiclust.multisource._sources.cotraining import Step, Stopping, cotrain, starting_labels
 from multiclust.multisource._sources.kmeans import occupied
-from multiclust.multisource._sources.matrices import Source, holds_counts
+from multiclust.multisource._spaces import Sizes
 
 Distribution: TypeAlias = Literal["multinomial", "gaussian"]
 Covariance: TypeAlias = Literal["diagonal", "full"]
@@ -25,6 +26,14 @@ Cost: TypeAlias = tuple[list[str], float]
 #: By default the pseudo-counts add at most this share to the counts of an average cluster.
 PRIOR_SHARE = 0.1
 TINY = float(np.finfo(np.float64).tiny)
+#: A posterior is at least e to this power, since arithmetic on smaller numbers is very slow.
+LEAST_LOG = -600.0
+
+
+def _root(features: Features, label: int, cost: Linear) -> str:
+    """Define a field whose square is this cost, which only rounding can make negative."""
+    name = features.add(f"cluster_{label} cost", cost)
+    return features.add(f"cluster_{label} root of cost", Apply("sqrt", [Apply("abs", [Ref(name)])]))
 
 
 class Multinomial:
@@ -52,14 +61,10 @@ class Multinomial:
 
     def costs(self) -> list[Cost]:
         """Each cluster's part of the model."""
-        costs = []
-        for label, logs in enumerate(self.logs):
-            cost = self.features.add(
-                f"cluster_{label} cost", Linear(self.features.names, (-2 * logs).tolist())
-            )
-            root = Apply("sqrt", [Apply("abs", [Ref(cost)])])
-            costs.append(([self.features.add(f"cluster_{label} root of cost", root)], 0.0))
-        return costs
+        return [
+            ([_root(self.features, label, Linear(self.features.names, (-2 * logs).tolist()))], 0.0)
+            for label, logs in enumerate(self.logs)
+        ]
 
 
 class Gaussian:
@@ -91,24 +96,23 @@ class Gaussian:
                 (features.add_linear(f"cluster_{label} whitened", maps[label], mean), -2 * heights[label])
                 for label, mean in enumerate(means)
             ]
-
-        def standardized(label: int, name: str, mean: float, spread: float) -> str:
-            shifted = Apply("-", [Ref(name), Constant(mean)])
-            return features.add(f"{name} (in cluster_{label})", Apply("/", [shifted, Constant(spread)]))
-
+        # With the squares expanded, all clusters share two fields for each column.
+        origin = self.mixture.weights @ means
+        shifts = zip(features.names, origin.tolist(), strict=True)
+        terms = [features.add(f"{x} (centred)", Apply("-", [Ref(x), Constant(c)])) for x, c in shifts]
+        terms += [features.add(f"{x} squared", Apply("*", [Ref(x), Ref(x)])) for x in terms]
         costs = []
-        for label, (mean, variances) in enumerate(zip(means, covariances, strict=True)):
-            columns = zip(features.names, mean.tolist(), np.sqrt(variances).tolist(), strict=True)
-            costs.append(([standardized(label, *column) for column in columns], np.log(variances).sum()))
+        for label, (mean, variances) in enumerate(zip(means - origin, covariances, strict=True)):
+            weights = np.r_[-2 * mean / variances, 1 / variances].tolist()
+            cost = Linear(terms, weights, (mean * mean / variances).sum())
+            costs.append(([_root(features, label, cost)], np.log(variances).sum()))
         return costs
 
 
 def _pooled(posteriors: Sequence[Floats]) -> tuple[Floats, float]:
     """The posteriors given all these sources, and by how much the mean log-likelihood exceeds their sum."""
-    joint = _log_priors(posteriors[0])
-    for one in posteriors:
-        joint = joint + (np.log(np.maximum(one, TINY)) - _log_priors(one))
-    return _normalized(joint)
+    joint = sum(np.log(np.maximum(one, TINY)) for one in posteriors)
+    return _normalized(joint - sum(map(_log_priors, posteriors[1:]), np.zeros(1)))
 
 
 def _joint_loss(steps: Sequence[Step], memberships: Floats) -> float:
@@ -119,12 +123,17 @@ def _joint_loss(steps: Sequence[Step], memberships: Floats) -> float:
 
 def _normalized(joint: Floats) -> tuple[Floats, float]:
     """Posteriors from ln(prior · likelihood), and the mean log-likelihood."""
-    total = logsumexp(joint, axis=1, keepdims=True)
-    return np.exp(joint - total), float(total.mean())
+    shares = np.asfortranarray(joint)  # NumPy reduces short rows slowly
+    top = shares.max(axis=1, keepdims=True)
+    shares -= top
+    total = np.exp(np.maximum(shares, LEAST_LOG, out=shares), out=shares).sum(axis=1, keepdims=True)
+    shares /= total
+    return shares, float((top + np.log(total)).mean())
 
 
 def _log_priors(memberships: Floats) -> Floats:
-    priors: Floats = np.log(np.maximum(memberships.sum(axis=0) / memberships.sum(), TINY))
+    sizes = np.ones(len(memberships)) @ memberships
+    priors: Floats = np.log(np.maximum(sizes / sizes.sum(), TINY))
     return priors
 
 
@@ -140,7 +149,7 @@ class CoEM(MultiSourceEstimator):
     n_clusters : int
         Too few distinct rows give fewer.
     distribution : {"multinomial", "gaussian"} or a list with one for each source, optional
-        By default multinomial for a source that is sparse and never negative, else Gaussian; shown
+        By default multinomial for a source that is like word counts, else Gaussian; shown
         as ``distribution_``.
     covariance : {"diagonal", "full"}
         Of a Gaussian source.
@@ -157,6 +166,9 @@ class CoEM(MultiSourceEstimator):
         Stop after this many rounds in which no source improved.
     tol : float
         A source improves if its log-likelihood rises above its best by this share.
+    sample_size : int, optional
+        The most rows that are fitted on; the model labels all. By default 20,000, or 1,000 for each
+        cluster if that is more, and all rows if a source is sparse.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -166,13 +178,14 @@ class CoEM(MultiSourceEstimator):
     covariance: Covariance = "diagonal"
     ridge: Positive = 0.01
     smoothing: Positive | None = None
-    n_init: Count = 5
+    n_init: Runs = 5
     max_iter: Count = 300
     patience: Count = 5
     tol: NonNegative = 1e-4
+    sample_size: Count | None = None
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
-        parts = [features.select(group) for group in groups]
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
+        parts = self._sample(parts, self.sample_size, self.n_clusters)
         self.distribution_ = [
             given or ("multinomial" if holds_counts(part) else "gaussian")
             for given, part in zip(self._per_source("distribution", self.distribution), parts, strict=True)
@@ -201,8 +214,11 @@ class CoEM(MultiSourceEstimator):
         return occupied(features, scored(features, [view]), self.n_clusters)
 
     def _start(self, parts: Sequence[Features], counts: Sequence[bool]) -> Floats:
-        """Hard memberships from k-means. Each source has the same say, whatever its unit."""
+        """Hard memberships from k-means. Each source has the same say, whatever its units."""
         sources = [Source.of(part, unit=counted) for part, counted in zip(parts, counts, strict=True)]
+        for part, source, counted in zip(parts, sources, counts, strict=True):
+            if not (counted or source.sparse) and (sizes := Sizes.of(part)).unlike():
+                np.divide(source.X, sizes.spreads, out=source.X)
         spreads = [np.sqrt(source.squares.mean()) or 1.0 for source in sources]
         sources = [Source(one.X / spread, one.origin) for one, spread in zip(sources, spreads, strict=True)]
         labels = starting_labels(sources, self.n_clusters, all(counts), self.n_init, self._seed())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from multiclust._types import Floats, Labels
 from multiclust.centers import kmeans
-from multiclust.multisource._sources.matrices import Source, sample_rows, unit_rows
+from multiclust.multisource._matrices import Source, principal_axes, sample_rows, unit_rows
 
 #: An M step from the given memberships, then an E step: the new memberships, and their loss.
 Step: TypeAlias = Callable[[Any], tuple[NDArray[Any], float]]
@@ -131,14 +131,11 @@ def _dense(X: Floats) -> Source:
 
 
 def _leading_axes(source: Source, n_clusters: int, spherical: bool, rng: np.random.Generator) -> Source:
-    """The rows on about their first principal axes, by a randomised range finder."""
+    """The rows on about their first principal axes."""
     X, count = source.X, max(2 * n_clusters, 8)
     if X.shape[1] <= count:
         return _dense(X.toarray() if source.sparse else X)
-    mean = X.mean(axis=0)
-    axes = rng.standard_normal((X.shape[1], count))
-    for _ in range(4 if source.sparse else 2):
-        axes = np.linalg.qr(X.T @ (X @ axes - mean @ axes))[0]
-    scores = X @ axes - mean @ axes
+    axes = principal_axes(X, count, rng)
+    scores = X @ axes - X.mean(axis=0) @ axes
     # Of a short text, little lies on the axes: its direction says more than its length.
     return _dense(unit_rows(scores) if spherical and source.sparse else scores)

@@ -10,8 +10,16 @@ from multiclust._frame import Frame, as_frame
 from multiclust._messages import listing
 from multiclust._types import Indices, TableLike
 from multiclust.estimator import Count, Features, Found, Positive
-from multiclust.multisource._sources.sites import LocalModel, global_step, largest_radius, local_step
-from multiclust.subspace._density.radius import RadiusEstimator, check_eps, default_min_samples, knee_radius
+from multiclust.multisource._sources.radii import searched, without_counts
+from multiclust.multisource._sources.sites import (
+    LocalModel,
+    global_step,
+    largest_radius,
+    local_step,
+    merge,
+    site_radius,
+)
+from multiclust.subspace._density.radius import RadiusEstimator, check_eps, default_min_samples
 
 #: The most rows of a site, if neither the sites nor their number is given.
 SITE_ROWS = 100_000
@@ -21,13 +29,15 @@ class DBDC(RadiusEstimator):
     """Use for density clusters of rows that lie at several sites, or for a small model of them.
 
     Each site runs DBSCAN and sends a few balls that cover its clusters. Clusters with close balls
-    are merged, and every row in a ball joins its cluster (Januzaj, Kriegel and Pfeifle, 2004).
-    Unlike in the paper, the merging never splits a site's cluster.
+    are merged, and every row in a ball joins its cluster (Januzaj, Kriegel and
+    Pfeifle, 2004). Unlike in the paper, the merging never splits a site's cluster. With no setting
+    given, a long table of more than 5 columns is searched on 20,000 rows.
 
     Parameters
     ----------
     eps : float, optional
-        The radius at a site. By default chosen as by `DBSCAN` at the largest site; shown as ``eps_``.
+        The radius at a site. By default chosen as by `DBSCAN` at the largest site, and lowered if that
+        parts clusters; shown as ``eps_``.
     min_samples : int, optional
         Counted within a site. By default half the square root of a site's mean number of rows, and
         at least 5; shown as ``min_samples_``.
@@ -40,7 +50,8 @@ class DBDC(RadiusEstimator):
         The balls' centres: core rows more than ``eps`` apart, or k-means centroids started there.
     global_eps : float, optional
         Clusters merge if two centres are this close. By default the largest ball's radius, which
-        is at most about twice ``eps``; shown as ``global_eps_``.
+        is at most about twice ``eps``, or ``eps`` if that would merge one site's large clusters;
+        shown as ``global_eps_``.
     """
 
     eps: Positive | None = None
@@ -71,6 +82,10 @@ class DBDC(RadiusEstimator):
     def _ignored(self, frame: Frame) -> list[str | int]:
         return [*super()._ignored(frame), *([] if self.site_column is None else [self.site_column])]
 
+    def _comparable(self, features: Features, eps: float | None) -> Features:
+        chosen = eps is None and self.scale is None
+        return super()._comparable(without_counts(features, self._seed()) if chosen else features, eps)
+
     def _sites(self, n_rows: int) -> list[Indices]:
         if self.site_column is None:
             count = min(self.n_sites or math.ceil(n_rows / SITE_ROWS), n_rows)
@@ -82,19 +97,21 @@ class DBDC(RadiusEstimator):
     def _fit(self, features: Features) -> Found:
         if self.global_eps is not None:
             check_eps(self.global_eps)
-        features = self._comparable(features, self.eps or self.global_eps)
         if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
             features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
-        sites = self._sites(features.n_rows)
+        space, count, seed = features, self.min_samples, self._seed()
+        given = self.eps or self.global_eps
+        if not (given or count or self.n_sites or self.site_column):
+            [space], count = searched([space], seed)
+        space = self._comparable(space, given)
+        sites = self._sites(space.n_rows)
         self.n_sites_ = len(sites)
-        self.min_samples_ = self.min_samples or default_min_samples(features.n_rows // len(sites))
-        self.eps_ = self.eps or knee_radius(
-            features.take(max(sites, key=len)), self.min_samples_, self._seed()
-        )
-        tables = (_core.Table(features.matrix(rows)) for rows in sites)
+        self.min_samples_ = count or default_min_samples(space.n_rows // len(sites))
+        self.eps_ = self.eps or site_radius(space.take(max(sites, key=len)), self.min_samples_, seed)
+        tables = (_core.Table(space.matrix(rows)) for rows in sites)
         sent = [local_step(table, self.eps_, self.min_samples_, self.local_model) for table in tables]
         self.global_eps_ = self.global_eps or largest_radius(sent, self.eps_)
-        return global_step(features, sent, self.global_eps_)
+        return global_step(features, space, merge(sent, self.global_eps_))
 
 
 def _codes(column: Any) -> Indices:

@@ -5,15 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from multiclust import _core
 from multiclust._types import Floats
-from multiclust.centers import center_view, nearest, scored
+from multiclust.centers import center_view, scored
 from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Count, Features, Found, NonNegative
-from multiclust.model import Apply, Cluster, Constant, Measure, Ref, View
+from multiclust.estimator import Count, Features, Found, NonNegative, Runs
+from multiclust.estimator.counts import holds_counts
+from multiclust.model import Apply, Cluster, Constant, Ref, View
 from multiclust.multisource._base import MultiSourceEstimator
+from multiclust.multisource._matrices import Source
 from multiclust.multisource._sources.cotraining import Stopping, consensus_means, starting_labels
-from multiclust.multisource._sources.matrices import Source, holds_counts
+from multiclust.multisource._spaces import beside, comparable, length
 
 
 class MultiViewKMeans(MultiSourceEstimator):
@@ -28,7 +29,7 @@ class MultiViewKMeans(MultiSourceEstimator):
         Too few distinct rows give fewer.
     geometry : {"euclidean", "spherical"}, optional
         "spherical" compares a row's direction in each source, by the sum of the cosines. It is the
-        default if every source is sparse and never negative, like word counts; shown as ``geometry_``.
+        default if every source is like word counts; shown as ``geometry_``.
     n_init : int
         The number of starts that are compared.
     max_iter : int
@@ -37,47 +38,50 @@ class MultiViewKMeans(MultiSourceEstimator):
         Stop after this many rounds in which no source improved.
     tol : float
         A source improves if its squared error falls below its best by this share.
+    sample_size : int, optional
+        The most rows that are fitted on; the model labels all. By default 20,000, or 1,000 for each
+        cluster if that is more, and all rows if a source is sparse.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike, and compare
+        counts beside other sources by their leading topics.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
 
     n_clusters: Count = 8
     geometry: Literal["euclidean", "spherical"] | None = None
-    n_init: Count = 5
+    n_init: Runs = 5
     max_iter: Count = 300
     patience: Count = 5
     tol: NonNegative = 1e-4
+    sample_size: Count | None = None
+    auto_scale: bool = True
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
-        parts = [features.select(group) for group in groups]
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
+        parts = self._sample(parts, self.sample_size, self.n_clusters)
         self.geometry_ = self.geometry or ("spherical" if all(map(holds_counts, parts)) else "euclidean")
         spherical = self.geometry_ == "spherical"
+        if self.auto_scale and self.scale is None and not spherical:
+            parts = comparable(parts, self.n_clusters, np.random.default_rng(self._seed()))
         sources = [Source.of(part, unit=spherical) for part in parts]
         labels = starting_labels(sources, self.n_clusters, spherical, self.n_init, self._seed())
         stop = Stopping(self.max_iter, self.patience, self.tol)
         means, self.n_iter_ = consensus_means(sources, labels, spherical, stop)
         if spherical:
-            found = scored(features, [_angle_view(parts, means)])
+            view = _angle_view(parts, means)
         else:
-            centers = np.empty((len(means[0]), features.n_features))
-            for group, source, own in zip(groups, sources, means, strict=True):
-                centers[:, group] = own + source.origin
-            rows = _core.RowSets.from_labels(nearest(features.table, centers), len(centers))
-            found = Found([center_view(features, centers)], rows, Measure())
-        return occupied(features, found, self.n_clusters)
+            view = center_view(beside(parts), np.hstack(means) + np.hstack([one.origin for one in sources]))
+        return occupied(features, scored(features, [view]), self.n_clusters)
 
 
 def _angle_view(parts: Sequence[Features], means: Sequence[Floats]) -> View:
     """A cluster has a field for each source: the chord from the row's direction to its own."""
     chords = []
     for number, (part, directions) in enumerate(zip(parts, means, strict=True), 1):
-        squares = [Apply("*", [Ref(name), Ref(name)]) for name in part.names]
-        # The constant gives a row of zeros the cosine 0, and is lost beside any square of ordinary size.
-        total = Apply("+", [Apply("sum", squares) if len(squares) > 1 else squares[0], Constant(1e-300)])
-        length = part.add(f"source {number} length", Apply("sqrt", [total]))
+        norm = length(part, f"source {number} length", part.names)
         own = []
         for label, product in enumerate(part.add_linear(f"source {number} product", 2 * directions)):
-            squared = Apply("-", [Constant(2.0), Apply("/", [Ref(product), Ref(length)])])
+            squared = Apply("-", [Constant(2.0), Apply("/", [Ref(product), Ref(norm)])])
             own.append(part.add(f"cluster_{label} chord {number}", Apply("sqrt", [Apply("abs", [squared])])))
         chords.append(own)
     return View([Cluster(dims, np.zeros(len(dims))) for dims in zip(*chords, strict=True)])

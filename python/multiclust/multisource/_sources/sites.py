@@ -11,9 +11,14 @@ from multiclust import _core
 from multiclust._types import Floats, Indices
 from multiclust.centers import kmeans, own_distances
 from multiclust.estimator import Features, Found
+from multiclust.multisource._sources.radii import parting_factor
+from multiclust.subspace._density.radius import knee_radius
 from multiclust.subspace._density.regions import EUCLIDEAN, Balls, region_view
 
 LocalModel: TypeAlias = Literal["cores", "kmeans"]
+
+#: A cluster with this share of a site's balls is no fragment.
+LARGE_SHARE = 0.05
 
 
 class Representatives(NamedTuple):
@@ -23,6 +28,12 @@ class Representatives(NamedTuple):
     radii: Floats
     #: For each ball, its cluster at the site: 0, 1, ...
     clusters: Indices
+
+
+def site_radius(site: Features, min_samples: int, seed: int) -> float:
+    """The default ``eps``, from one site's rows."""
+    radius = knee_radius(site, min_samples, seed)
+    return radius * parting_factor([site], [radius], min_samples, seed)
 
 
 def local_step(
@@ -50,8 +61,19 @@ def _centroids(X: Floats, cores: Floats) -> tuple[Floats, Floats]:
 
 
 def largest_radius(sites: Sequence[Representatives], eps: float) -> float:
-    """The paper's global radius, which is near twice the local ``eps``."""
-    return max((float(site.radii.max(initial=eps)) for site in sites), default=eps)
+    """The paper's, which is near twice the local ``eps``; but ``eps`` if that would undo a site's own work.
+
+    In many columns, clusters that a site tells apart are often that close.
+    """
+    radius = max((float(site.radii.max(initial=eps)) for site in sites), default=eps)
+    least = np.inf
+    for centers, _, clusters in sites:
+        large = np.flatnonzero(np.bincount(clusters) >= LARGE_SHARE * len(clusters))
+        for cluster in large[1:]:
+            tree = _core.neighbors.Tree(_core.Table(centers[np.isin(clusters, large[large < cluster])]))
+            gap = tree.nearest(_core.Table(centers[clusters == cluster]), 1)[0].min()
+            least = min(least, float(gap))
+    return radius if radius < least else eps
 
 
 def merge(sites: Sequence[Representatives], global_eps: float) -> list[Balls]:
@@ -77,10 +99,10 @@ def merge(sites: Sequence[Representatives], global_eps: float) -> list[Balls]:
     return [(list(range(centers.shape[1])), centers[members], radii[members]) for members in clusters]
 
 
-def global_step(features: Features, sites: Sequence[Representatives], global_eps: float) -> Found:
-    """Merge the sites' clusters and relabel the rows of ``features``. The largest cluster comes first."""
-    if not (balls := merge(sites, global_eps)):
+def global_step(features: Features, space: Features, balls: Sequence[Balls]) -> Found:
+    """Label the rows of ``features`` by balls in the fields of ``space``. The largest cluster comes first."""
+    if not balls:
         return Found.nothing(features.n_rows)
-    rows = features.score([region_view(features, balls)], EUCLIDEAN)
-    order = np.argsort(np.negative(rows.sizes()), kind="stable").tolist()
-    return Found([region_view(features, [balls[index] for index in order])], rows.select(order), EUCLIDEAN)
+    sizes = space.score([region_view(space, balls)], EUCLIDEAN).sizes()
+    view = region_view(space, [balls[index] for index in np.argsort(np.negative(sizes), kind="stable")])
+    return Found([view], features.score([view], EUCLIDEAN), EUCLIDEAN)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -11,15 +13,13 @@ from scipy.sparse.csgraph import connected_components
 from multiclust import _core
 from multiclust._messages import counted
 from multiclust._types import Floats, Indices, Labels
-from multiclust.centers import kmeans, surrogate
-from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Count, Features, Found, NonNegative
+from multiclust.centers import kmeans
+from multiclust.estimator import Count, Features, Found, NonNegative, Runs
+from multiclust.estimator.counts import holds_counts
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._sources.graphs import SPARE, TAIL, Graphs, leading_eigenvectors
-from multiclust.multisource._sources.matrices import Source, holds_counts, sample_rows, unit_rows
-
-#: The rows outside the graph are labelled this many at a time.
-CHUNK_ROWS = 50_000
+from multiclust.multisource._matrices import Source, unit_rows
+from multiclust.multisource._sources.graphs import SPARE, affinities, leading_eigenvectors
+from multiclust.multisource._spaces import as_found, beside, directions, draw, in_like_units, topics
 
 
 class _Spectral(MultiSourceEstimator):
@@ -28,51 +28,53 @@ class _Spectral(MultiSourceEstimator):
     n_clusters: Count = 8
     n_neighbors: Count | None = None
     metric: Literal["euclidean", "cosine"] | None = None
-    max_samples: Count = 4000
-    n_init: Count = 10
+    sample_size: Count = 4000
+    n_init: Runs = 10
+    _: KW_ONLY
+    auto_scale: bool = True
 
     def _weights(self) -> list[float]:
         """Each source's share."""
         raise NotImplementedError
 
-    def _embed(self, graphs: Graphs, count: int, rng: np.random.Generator) -> Floats:
+    def _embed(self, graphs: Sequence[Any], count: int, rng: np.random.Generator) -> Floats:
         """The nodes' coordinates, in which k-means finds this many clusters."""
         raise NotImplementedError
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
-        if self.max_samples < self.n_clusters:
-            raise ValueError(f"max_samples must be at least n_clusters, not {self.max_samples}")
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
+        if self.sample_size < self.n_clusters:
+            raise ValueError(f"sample_size must be at least n_clusters, not {self.sample_size}")
         weights, seed = self._weights(), self._seed()
-        parts = [features.select(group) for group in groups]
-        self.metrics_ = [self.metric or ("cosine" if holds_counts(part) else "euclidean") for part in parts]
-        chosen = zip(parts, self.metrics_, weights, strict=True)
-        sources = [Source.of(part, unit=metric == "cosine") for part, metric, weight in chosen if weight]
         rng = np.random.default_rng(seed)
-        rows = sample_rows(features.n_rows, self.max_samples, rng)
-        first, node_of = _distinct([source.take(rows) for source in sources])
+        parts = draw(parts, self.sample_size, rng)
+        self.metrics_ = [self.metric or ("cosine" if holds_counts(part) else "euclidean") for part in parts]
+        parts = list(compress(parts, weights))
+        cosines = [metric == "cosine" for metric in compress(self.metrics_, weights)]
+        if self.auto_scale and self.scale is None:
+            parts = in_like_units(parts, cosines)
+        sources = [Source.of(part, unit=cosine) for part, cosine in zip(parts, cosines, strict=True)]
+        first, node_of = _distinct(sources)
         self.n_neighbors_ = self.n_neighbors or max(1, math.ceil(math.log2(len(first))))
-        edges = max(len(first), min(features.n_rows, CHUNK_ROWS)) * min(self.n_neighbors_, len(first))
-        size = 8.0 * edges * len(sources) * (len(sources) + 8) + 64.0 * len(first) * (self.n_clusters + SPARE)
-        _core.check_memory(size, "the graphs", "lower n_neighbors or max_samples")
-        nodes = [source.take(rows[first]) for source in sources]
-        graphs = Graphs(nodes, [weight for weight in weights if weight], self.n_neighbors_)
-        labels = self._label(graphs, np.bincount(node_of), features.notes, rng)
-        if len(rows) == features.n_rows:
-            labels = labels[node_of]
-        else:
-            features.notes.append(
-                f"The graph holds a sample of {len(rows):,} rows (max_samples), and each row joins "
-                "the cluster of its neighbours there."
-            )
-            labels = _extend(graphs, labels, sources)
-        found = surrogate(features, labels, seed=seed)
-        note_shortfall(features, len(found.rows), self.n_clusters)
-        return found
+        size = min(self.n_neighbors_, len(first)) * len(sources) * 16.0 * (len(sources) + 4) + 64.0 * (
+            self.n_clusters + SPARE
+        )
+        _core.check_memory(size * len(first), "the graphs", "lower n_neighbors or sample_size")
+        nodes = [source.take(first) for source in sources]
+        labels = self._label(nodes, np.bincount(node_of), features.notes, rng)[node_of]
 
-    def _label(self, graphs: Graphs, sizes: Indices, notes: list[str], rng: np.random.Generator) -> Labels:
-        if graphs.size <= self.n_clusters:
-            return np.arange(graphs.size, dtype=np.int32)
-        count, pieces = connected_components(sum(graphs.affinities), directed=False)
+        def by_angle(part: Features) -> Features:
+            return topics(part, self.n_clusters, rng) if holds_counts(part) else directions(part, part.names)
+
+        space = [by_angle(part) if cosine else part for part, cosine in zip(parts, cosines, strict=True)]
+        return as_found(features, beside(space), labels, self.n_clusters, seed)
+
+    def _label(
+        self, nodes: Sequence[Source], sizes: Indices, notes: list[str], rng: np.random.Generator
+    ) -> Labels:
+        if len(sizes) <= self.n_clusters:
+            return np.arange(len(sizes), dtype=np.int32)
+        graphs = affinities(nodes, [weight for weight in self._weights() if weight], self.n_neighbors_)
+        count, pieces = connected_components(sum(graphs), directed=False)
         seed = int(rng.integers(2**63))
         if count < self.n_clusters:
             embedding = self._embed(graphs, self.n_clusters, rng)
@@ -84,7 +86,7 @@ class _Spectral(MultiSourceEstimator):
             f"The graph falls into {counted(count, 'piece')}, which were grouped by their means; "
             "raise n_clusters to keep them apart, or n_neighbors to link them."
         )
-        means = np.hstack([nodes.means(pieces, count)[1] for nodes in graphs.nodes])
+        means = np.hstack([source.means(pieces, count)[1] for source in nodes])
         weights = np.bincount(pieces, sizes)
         grouped: Labels = kmeans(
             means, self.n_clusters, weights=weights, n_init=self.n_init, seed=seed
@@ -107,19 +109,6 @@ def _distinct(sources: Sequence[Source]) -> tuple[Indices, Indices]:
     return np.unique(sets, return_index=True)[1], sets
 
 
-def _extend(graphs: Graphs, labels: Labels, sources: Sequence[Source]) -> Labels:
-    """For every row, the cluster with the most weight among its neighbours.
-
-    The weights are flattened, or the nearest node would decide alone, which is noisy where clusters overlap.
-    """
-    members = csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
-    n_rows = sources[0].X.shape[0]
-    chunks = np.array_split(np.arange(n_rows), math.ceil(n_rows / CHUNK_ROWS))
-    links = (graphs.links([source.take(rows) for source in sources]) for rows in chunks)
-    votes = (part.power(1 / TAIL) @ members for part in links)
-    return np.concatenate([part.toarray().argmax(axis=1) for part in votes]).astype(np.int32)
-
-
 def bipartite_embedding(first: Any, second: Any, count: int, rng: np.random.Generator) -> Floats:
     """The mean of the unit rows of the left and right singular vectors of the normalised product."""
     left = diags_array((first @ second.sum(axis=1)) ** -0.5) @ first
@@ -138,10 +127,10 @@ def bipartite_embedding(first: Any, second: Any, count: int, rng: np.random.Gene
 
 
 def walk_embedding(
-    affinities: Sequence[Any], weights: Sequence[float], count: int, rng: np.random.Generator
+    graphs: Sequence[Any], weights: Sequence[float], count: int, rng: np.random.Generator
 ) -> Floats:
     """The unit rows of the mixed walk's leading eigenvectors: a normalised cut of the mixed flows."""
-    flows: Any = sum(one * (weight / one.sum()) for one, weight in zip(affinities, weights, strict=True))
+    flows: Any = sum(one * (weight / one.sum()) for one, weight in zip(graphs, weights, strict=True))
     scale = diags_array(flows.sum(axis=1) ** -0.5)
     matrix = csr_array(scale @ flows @ scale)
     embedding: Floats = unit_rows(leading_eigenvectors(matrix.dot, matrix.shape[0], count, rng)[1])
@@ -161,11 +150,13 @@ class TwoViewSpectral(_Spectral):
     n_neighbors : int, optional
         A row's neighbours in each source. By default log₂ of the graph's rows; shown as ``n_neighbors_``.
     metric : {"euclidean", "cosine"}, optional
-        By default cosine for a source that is sparse and never negative; shown as ``metrics_``.
-    max_samples : int
-        The most rows in the graph. In a longer table, rows join their neighbours in a sample.
+        By default cosine for a source that is like word counts; shown as ``metrics_``.
+    sample_size : int
+        The most rows in the graph. Of a longer table it holds a sample, and the model labels all.
     n_init : int
         The runs of k-means on the embedding.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -179,8 +170,8 @@ class TwoViewSpectral(_Spectral):
             )
         return [0.5, 0.5]
 
-    def _embed(self, graphs: Graphs, count: int, rng: np.random.Generator) -> Floats:
-        first, second = graphs.affinities
+    def _embed(self, graphs: Sequence[Any], count: int, rng: np.random.Generator) -> Floats:
+        first, second = graphs
         return bipartite_embedding(first, second, count, rng)
 
 
@@ -197,13 +188,15 @@ class RandomWalkSpectral(_Spectral):
     n_neighbors : int, optional
         A row's neighbours in each source. By default log₂ of the graph's rows; shown as ``n_neighbors_``.
     metric : {"euclidean", "cosine"}, optional
-        By default cosine for a source that is sparse and never negative; shown as ``metrics_``.
-    max_samples : int
-        The most rows in the graph. In a longer table, rows join their neighbours in a sample.
+        By default cosine for a source that is like word counts; shown as ``metrics_``.
+    sample_size : int
+        The most rows in the graph. Of a longer table it holds a sample, and the model labels all.
     n_init : int
         The runs of k-means on the embedding.
     weights : list of float, optional
         The walker's share of time in each source, in any unit. By default equal.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -216,5 +209,5 @@ class RandomWalkSpectral(_Spectral):
             raise ValueError(f"weights must have a positive, finite sum, not {total}")
         return [float(weight / total) for weight in weights]
 
-    def _embed(self, graphs: Graphs, count: int, rng: np.random.Generator) -> Floats:
-        return walk_embedding(graphs.affinities, graphs.weights, count, rng)
+    def _embed(self, graphs: Sequence[Any], count: int, rng: np.random.Generator) -> Floats:
+        return walk_embedding(graphs, [weight for weight in self._weights() if weight], count, rng)

@@ -9,14 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from multiclust import _core
 from multiclust._frame import Frame
+from multiclust._runtime import running
 from multiclust._types import Floats, TableLike
 from multiclust.centers import center_view, scored
 from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Bounds, Count, Features, Found, NonNegative, Positive
+from multiclust.estimator import Bounds, Count, Features, Found, NonNegative, Positive, Runs
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._joining import as_sources, join
+from multiclust.multisource._matrices import Source, by_blocks, row_squares
 from multiclust.multisource._sources.cotraining import starting_labels
-from multiclust.multisource._sources.matrices import Source, row_squares
+from multiclust.multisource._spaces import comparable
 
 Fuzzifier: TypeAlias = Annotated[float, Bounds(1, 100, "(]")]
 
@@ -30,28 +31,31 @@ class Fuzziness(NamedTuple):
 
     def memberships(self, distances: Sequence[Floats]) -> tuple[list[Floats], Floats, float]:
         """Each universe's weights of rows in clusters; the rows' shares in the universes; the objective."""
-        pulls = [_shares(squared, self.clusters) ** self.clusters for squared in distances]
-        costs = [np.einsum("ij,ij->i", *pair) for pair in zip(pulls, distances, strict=True)]
+        pulls, costs = map(list, zip(*(_weigh(squared, self.clusters) for squared in distances), strict=True))
         if self.noise_distance is not None:
             costs.append(np.full(len(costs[0]), self.noise_distance**2))
-        table = np.column_stack(costs)
-        shares = _shares(table, self.universes)
-        weights = shares**self.universes
-        return (
-            [pull * weights[:, [u]] for u, pull in enumerate(pulls)],
-            shares,
-            float((weights * table).sum()),
-        )
+        weights, total = _weigh(np.array(costs).T, self.universes)
+        for universe, pull in enumerate(pulls):
+            pull *= weights[:, universe, None]
+        return pulls, weights ** (1 / self.universes), float(total.sum())
 
 
-def _shares(costs: Floats, fuzzifier: float) -> Floats:
-    """Per row, shares in proportion to cost^(-1 / (fuzzifier - 1)). Zero costs share everything."""
-    ratios: Floats = np.divide(
-        costs.min(axis=1, keepdims=True), costs, out=np.ones_like(costs), where=costs != 0
-    )
-    ratios **= 1 / (fuzzifier - 1)
-    ratios /= ratios.sum(axis=1, keepdims=True)
-    return ratios
+def _weigh(costs: Floats, fuzzifier: float) -> tuple[Floats, Floats]:
+    """Per row, the shares to the power of the fuzzifier, and the sum of the costs with these weights.
+
+    Shares are in proportion to cost^(-1 / (fuzzifier - 1)). Zero costs share everything.
+    """
+    least = costs.min(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        ratios = least / costs
+    if not least.all():
+        ratios[costs == 0] = 1
+    weights = ratios ** (1 / (fuzzifier - 1))
+    total = weights.sum(axis=1, keepdims=True)
+    factor = total**-fuzzifier
+    weights *= ratios
+    weights *= factor
+    return weights, (least * total * factor)[:, 0]
 
 
 def descend(
@@ -95,6 +99,12 @@ class ParallelUniverses(MultiSourceEstimator):
         The most rounds.
     tol : float
         Stop when ``objective_`` falls by no more than this share.
+    sample_size : int, optional
+        The most rows that are fitted on; the model labels all. By default 20,000, or 1,000 for each
+        cluster if that is more, and all rows if a source is sparse.
+    auto_scale : bool
+        Without ``scale``, standardise columns whose units are unlike within a source, and
+        compare counts by their leading topics.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -104,18 +114,25 @@ class ParallelUniverses(MultiSourceEstimator):
     universe_fuzzifier: Fuzzifier = 2.0
     noise_distance: Annotated[Positive, Bounds(0, 1e150)] | None = None
     balance: bool = True
-    n_init: Count = 3
+    n_init: Runs = 3
     max_iter: Count = 300
-    tol: NonNegative = 1e-6
+    tol: NonNegative = 1e-5
+    sample_size: Count | None = None
+    auto_scale: bool = True
 
-    def _fit_sources(self, features: Features, groups: list[list[int]]) -> Found:
+    def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
         counts, seed = self._per_source("n_clusters", self.n_clusters), self._seed()
-        size = 40.0 * features.n_rows * sum(min(count, features.n_rows) for count in counts)
+        parts = self._sample(parts, self.sample_size, max(counts))
+        size = 8.0 * (features.n_rows + 4 * parts[0].n_rows) * sum(min(k, parts[0].n_rows) for k in counts)
         _core.check_memory(size, "the memberships", "lower n_clusters")
-        parts = [features.select(group) for group in groups]
+        if self.auto_scale and self.scale is None:
+            rng = np.random.default_rng(seed)
+            parts = [comparable([part], k, rng)[0] for part, k in zip(parts, counts, strict=True)]
         sources = [Source.of(part) for part in parts]
         units = [_variance(source) if self.balance else 1.0 for source in sources]
-        self.fuzzifier_ = self.fuzzifier or float(np.clip(1 + 2 / max(map(len, groups)), 1.1, 2))
+        self.fuzzifier_ = self.fuzzifier or float(
+            np.clip(1 + 2 / max(part.n_features for part in parts), 1.1, 2)
+        )
         fuzziness = Fuzziness(self.fuzzifier_, self.universe_fuzzifier, self.noise_distance)
         starts = [
             starting_labels([s], k, False, self.n_init, seed) for s, k in zip(sources, counts, strict=True)
@@ -150,12 +167,16 @@ class ParallelUniverses(MultiSourceEstimator):
         check_is_fitted(self, "model_")
         if not self.model_.clusters:
             raise ValueError("the fit found no cluster, so there is no universe")
-        frames = as_sources(X)
-        squared = self.model_.distances(
-            X if frames is None else join(frames, self._naming), n_jobs=self.n_jobs
-        )
-        parts = np.hsplit(squared, np.cumsum([len(view.clusters) for view in self.model_.views])[:-1])
-        return self._fuzziness.memberships([a / unit for a, unit in zip(parts, self._units, strict=True)])[1]
+        squared = self.model_.distances(self._joined(X), n_jobs=self.n_jobs)
+        ends = np.cumsum([len(view.clusters) for view in self.model_.views])[:-1]
+
+        def shares(rows: slice) -> Floats:
+            parts = zip(np.hsplit(np.asfortranarray(squared[rows]), ends), self._units, strict=True)
+            return self._fuzziness.memberships([part / unit for part, unit in parts])[1]
+
+        with running(self.n_jobs):
+            result: Floats = by_blocks(len(squared), 8 * squared.shape[1], shares)
+        return result
 
 
 def _variance(source: Source) -> float:

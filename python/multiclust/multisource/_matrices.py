@@ -1,5 +1,7 @@
 """One source as a matrix, dense or sparse, with the arithmetic that the methods share."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +13,14 @@ from multiclust import _core
 from multiclust._types import Floats, Indices, Labels
 from multiclust.centers import moments, nearest, own_distances
 from multiclust.estimator import Features
+from multiclust.estimator.scaling import check_squarable
 
 #: A source is kept sparse if at most this share of its cells is not zero, and it has this many columns.
 SPARSE_SHARE, SPARSE_WIDTH = 0.25, 20
-#: Between these, a sum of squares neither vanishes nor overflows.
-SMALLEST, LARGEST = 1e-140, 1e140
+#: The range finder follows this many more axes than it is asked for.
+SPARE_AXES = 4
+#: The numbers that one block of rows holds at a time.
+BLOCK_CELLS = 2**19
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,7 @@ class Source:
 
         A dense source is centred by default, which keeps the digits of columns with a large offset.
         """
-        size = max(max(-low, high) for _, low, high, _ in features.summary)
-        if size and not SMALLEST < size < LARGEST:
-            raise ValueError(f"values of size {size:.3g} cannot be squared; set scale, such as 'standard'")
+        check_squarable(features)
         sparse = is_sparse(features)
         X = features.sparse() if sparse else features.matrix()
         X = unit_rows(X) if unit else X
@@ -73,7 +76,9 @@ class Source:
 
     def distances(self, centers: Floats) -> Floats:
         """The squared distance of every row to every centre."""
-        squared: Floats = self.squares[:, None] - 2 * (self.X @ centers.T) + row_squares(centers)
+        squared: Floats = np.asfortranarray(((-2 * centers) @ self.X.T).T)  # NumPy reduces short rows slowly
+        squared += self.squares[:, None]
+        squared += row_squares(centers)
         return np.maximum(squared, 0, out=squared)
 
     def assign(self, centers: Floats) -> tuple[Labels, float]:
@@ -93,11 +98,6 @@ def is_sparse(features: Features) -> bool:
     return bool(np.count_nonzero(cells) <= SPARSE_SHARE * cells.size)
 
 
-def holds_counts(features: Features) -> bool:
-    """Whether a source is like word counts: sparse, and never negative."""
-    return all(low >= 0 for _, low, _, _ in features.summary) and is_sparse(features)
-
-
 def row_squares(X: Any) -> Floats:
     """The squared length of each row of an array or a sparse matrix."""
     squares: Floats = X.multiply(X).sum(axis=1) if issparse(X) else np.einsum("ij,ij->i", X, X)
@@ -114,3 +114,25 @@ def unit_rows(X: Any) -> Any:
 def sample_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
     """At most this many distinct rows, in rising order."""
     return np.arange(n_rows) if n_rows <= size else np.sort(rng.choice(n_rows, size, replace=False))
+
+
+def principal_axes(X: Any, count: int, rng: np.random.Generator, *, centered: bool = True) -> Floats:
+    """About the leading axes of the rows, as columns, by a randomised range finder."""
+    mean = X.mean(axis=0) if centered else np.zeros(X.shape[1])
+    scores = rng.standard_normal((X.shape[0], min(count + SPARE_AXES, *X.shape)))
+    for _ in range(4 if issparse(X) else 2):
+        axes = X.T @ scores - np.outer(mean, scores.sum(axis=0))
+        axes /= np.abs(axes).max() or 1.0
+        scores = np.linalg.qr(X @ axes - mean @ axes)[0]
+    axes = X.T @ scores - np.outer(mean, scores.sum(axis=0))
+    leading: Floats = unit_rows((axes @ np.linalg.eigh(axes.T @ axes)[1][:, : -count - 1 : -1]).T).T
+    return leading
+
+
+def by_blocks(n_rows: int, cells: int, work: Callable[[slice], Any]) -> Any:
+    """The stacked results for blocks of rows, each of which takes this many cells."""
+    size = max(BLOCK_CELLS // cells, 8)
+    with ThreadPoolExecutor(_core.allowed_threads()) as pool:
+        return np.concatenate(
+            list(pool.map(work, (slice(at, at + size) for at in range(0, n_rows or 1, size))))
+        )
