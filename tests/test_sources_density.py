@@ -111,7 +111,7 @@ def test_dbdc_joins_clusters_across_the_borders_of_sites():
         DBDC(site_column="place").fit(table)
 
 
-@pytest.mark.parametrize("method", [MultiViewDBSCAN(sources=2)], ids=repr)
+@pytest.mark.parametrize("method", [DBDC(), MultiViewDBSCAN(sources=2)], ids=repr)
 def test_default_radii_part_touching_clusters_but_not_even_rows(method):
     X, true = load_digits(return_X_y=True)
     assert normalized_mutual_info_score(true, method.fit_predict(X)) > 0.4

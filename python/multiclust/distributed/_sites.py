@@ -13,18 +13,20 @@ from multiclust.distributed._models import empty_model, model_of
 from multiclust.distributed._scoring import count_members
 from multiclust.distributed._table import Partitioned
 from multiclust.estimator import Features
-from multiclust.model import Model, View
+from multiclust.model import Model
 from multiclust.model.schema import Schema
 from multiclust.multisource import DBDC
 from multiclust.multisource._sources.sites import (
     LocalModel,
     Representatives,
-    largest_radius,
+    global_radius,
     local_step,
     merge,
+    nearest_ball_view,
+    site_radius,
 )
-from multiclust.subspace._density.radius import check_eps, default_min_samples, knee_radius
-from multiclust.subspace._density.regions import EUCLIDEAN, region_view
+from multiclust.subspace._density.radius import check_eps, default_min_samples
+from multiclust.subspace._density.regions import EUCLIDEAN
 
 
 def fit_sites(estimator: DBDC, engine: Engine, sample_size: int) -> Model:
@@ -40,15 +42,15 @@ def fit_sites(estimator: DBDC, engine: Engine, sample_size: int) -> Model:
     features = estimator._comparable(features, estimator.eps or estimator.global_eps)
     with table.values_of(features).kept() as matrices:
         sent = _run_sites(estimator, matrices, [size for size in table.sizes if size])
-    estimator.global_eps_ = estimator.global_eps or largest_radius(sent, estimator.eps_)
+    estimator.global_eps_ = estimator.global_eps or global_radius(sent, estimator.eps_)
     note = f"The sites were {counted(estimator.n_sites_, 'partition')}."
     if features.n_rows < table.n_rows:
         note += f" Column roles and scales come from a uniform sample of {counted(features.n_rows, 'row')}."
     features.notes.append(note)
-    view = region_view(features, merge(sent, estimator.global_eps_))
+    view = nearest_ball_view(features, merge(sent, estimator.global_eps_))
     sizes = count_members(model_of(estimator, features, table.n_rows, view, EUCLIDEAN), table.parts)
     order = np.argsort(np.negative(sizes), kind="stable").tolist()
-    view = View([view.clusters[index]._with(size=sizes[index]) for index in order], "region")
+    view = view._with(clusters=tuple(view.clusters[index]._with(size=sizes[index]) for index in order))
     return model_of(estimator, features, table.n_rows, view, EUCLIDEAN)
 
 
@@ -67,7 +69,7 @@ def _radius(largest: int, min_samples: int, seed: int, matrix: Floats) -> float 
     if len(matrix) < largest:
         return None
     names = tuple(map(str, range(matrix.shape[1])))
-    return knee_radius(
+    return site_radius(
         Features(Schema([]), names, _core.Table(matrix), (None,) * len(names)), min_samples, seed
     )
 

@@ -13,8 +13,8 @@ from multiclust.estimator import Count, Features, Found, Positive
 from multiclust.multisource._sources.radii import searched, without_counts
 from multiclust.multisource._sources.sites import (
     LocalModel,
+    global_radius,
     global_step,
-    largest_radius,
     local_step,
     merge,
     site_radius,
@@ -29,7 +29,7 @@ class DBDC(RadiusEstimator):
     """Use for density clusters of rows that lie at several sites, or for a small model of them.
 
     Each site runs DBSCAN and sends a few balls that cover its clusters. Clusters with close balls
-    are merged, and every row in a ball joins its cluster (Januzaj, Kriegel and
+    are merged, and every row in a ball joins the nearest centre's cluster (Januzaj, Kriegel and
     Pfeifle, 2004). Unlike in the paper, the merging never splits a site's cluster. With no setting
     given, a long table of more than 5 columns is searched on 20,000 rows.
 
@@ -110,7 +110,7 @@ class DBDC(RadiusEstimator):
         self.eps_ = self.eps or site_radius(space.take(max(sites, key=len)), self.min_samples_, seed)
         tables = (_core.Table(space.matrix(rows)) for rows in sites)
         sent = [local_step(table, self.eps_, self.min_samples_, self.local_model) for table in tables]
-        self.global_eps_ = self.global_eps or largest_radius(sent, self.eps_)
+        self.global_eps_ = self.global_eps or global_radius(sent, self.eps_)
         return global_step(features, space, merge(sent, self.global_eps_))
 
 

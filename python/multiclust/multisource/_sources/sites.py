@@ -11,6 +11,7 @@ from multiclust import _core
 from multiclust._types import Floats, Indices
 from multiclust.centers import kmeans, own_distances
 from multiclust.estimator import Features, Found
+from multiclust.model import View
 from multiclust.multisource._sources.radii import parting_factor
 from multiclust.subspace._density.radius import knee_radius
 from multiclust.subspace._density.regions import EUCLIDEAN, Balls, region_view
@@ -60,7 +61,7 @@ def _centroids(X: Floats, cores: Floats) -> tuple[Floats, Floats]:
     return centers, np.sqrt(farthest)
 
 
-def largest_radius(sites: Sequence[Representatives], eps: float) -> float:
+def global_radius(sites: Sequence[Representatives], eps: float) -> float:
     """The paper's, which is near twice the local ``eps``; but ``eps`` if that would undo a site's own work.
 
     In many columns, clusters that a site tells apart are often that close.
@@ -99,10 +100,16 @@ def merge(sites: Sequence[Representatives], global_eps: float) -> list[Balls]:
     return [(list(range(centers.shape[1])), centers[members], radii[members]) for members in clusters]
 
 
+def nearest_ball_view(features: Features, balls: Sequence[Balls]) -> View:
+    """A row in some ball joins the cluster of the nearest centre. In many columns, most balls overlap."""
+    view = region_view(features, balls)
+    return View(view.clusters, bounded="any") if balls else view
+
+
 def global_step(features: Features, space: Features, balls: Sequence[Balls]) -> Found:
     """Label the rows of ``features`` by balls in the fields of ``space``. The largest cluster comes first."""
     if not balls:
         return Found.nothing(features.n_rows)
-    sizes = space.score([region_view(space, balls)], EUCLIDEAN).sizes()
-    view = region_view(space, [balls[index] for index in np.argsort(np.negative(sizes), kind="stable")])
+    sizes = space.score([nearest_ball_view(space, balls)], EUCLIDEAN).sizes()
+    view = nearest_ball_view(space, [balls[index] for index in np.argsort(np.negative(sizes), kind="stable")])
     return Found([view], features.score([view], EUCLIDEAN), EUCLIDEAN)
