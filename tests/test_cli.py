@@ -202,11 +202,12 @@ def test_distances_are_scaled_unless_a_radius_is_given(run):
     assert "standardised" not in run("fit dbscan t.csv --eps 1 --min-samples 1")[1]
 
 
-def test_sources_of_counts_are_not_scaled(run):
+def test_sources_and_counts_are_not_scaled(run):
     for name, least in (("counts", 0), ("levels", 1)):
         np.save(name, np.tile(np.eye(20) * 3 + least, (2, 1)))
     assert "compares distances" not in run("fit multiviewdbscan counts.npy levels.npy")[1]
-    assert "compares distances" in run("fit multiviewdbscan levels.npy levels.npy")[1]
+    assert "compares distances" not in run("fit coala counts.npy")[1]
+    assert "compares distances" in run("fit coala levels.npy")[1]
 
 
 def test_show_convert_and_evaluate(run):

@@ -118,7 +118,7 @@ def test_the_command_line_takes_a_file_for_each_source(tmp_path):
     paths = [str(tmp_path / name) for name in ("first.csv", "second.csv", "model.pmml")]
     for frame, path in zip(FRAMES, paths, strict=False):
         frame.to_csv(path, index=False)
-    options = ["--n-clusters", "3", "--scale", "none", "-o", paths[2]]
+    options = ["--n-clusters", "3", "-o", paths[2]]
     CliRunner().invoke(fit, ["multiviewkmeans", *paths[:2], *options], catch_exceptions=False)
     np.testing.assert_array_equal(mc.read_pmml(paths[2]).labels(np.c_[A, B])[:, 0], LABELS)
 

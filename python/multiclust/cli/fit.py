@@ -10,6 +10,7 @@ import click
 import numpy as np
 import pyarrow as pa
 
+from multiclust import multisource
 from multiclust._buffers import is_numeric
 from multiclust._messages import listing
 from multiclust.cli.common import (
@@ -90,7 +91,7 @@ def _fit(
 
     if settings.get("scale") == "none":
         settings["scale"] = None
-    elif "scale" not in settings and _needs_scale(method, settings) and not _has_counts(table, groups):
+    elif "scale" not in settings and _needs_scale(method, settings, table):
         settings["scale"] = "standard"
         logger.info(
             "Columns are standardised, since the method compares distances; --scale none keeps their units."
@@ -107,25 +108,20 @@ def _fit(
     )
 
 
-def _needs_scale(method: type[Estimator], settings: dict[str, Any]) -> bool:
-    by_distance = method._gaps == "fill" or "eps" in parameters(method)
-    return by_distance and method.scale is None and not any(name in settings for name in _LENGTHS)
-
-
-def _has_counts(table: Any, sources: list[list[str]]) -> bool:
-    """Whether some source is like word counts, which a scale would make negative and dense."""
-    if not sources:
+def _needs_scale(method: type[Estimator], settings: dict[str, Any], table: Any) -> bool:
+    """Whether the method compares distances in raw units. Those of `multisource` choose their own."""
+    if method.scale or method.__name__ in multisource.__all__ or any(name in settings for name in _LENGTHS):
         return False
-    sample, present = (
-        table.take(np.linspace(0, len(table) - 1, min(PROBE, len(table)), dtype=int)),
-        set(table.column_names),
-    )
-    for names in sources:
-        columns = [sample[name] for name in names if name in present]
-        cells = np.array([c.cast(pa.float64(), safe=False) for c in columns if is_numeric(c)])
-        if like_counts(cells.T):
-            return True
-    return False
+    if "counts" in parameters(method) and (settings.get("counts") or _has_counts(table)):
+        return False
+    return method._gaps == "fill" or "eps" in parameters(method)
+
+
+def _has_counts(table: Any) -> bool:
+    """Whether the table is like word counts, which a scale would make negative and dense."""
+    sample = table.take(np.linspace(0, len(table) - 1, min(PROBE, len(table)), dtype=int))
+    cells = [column.cast(pa.float64(), safe=False) for column in sample.columns if is_numeric(column)]
+    return like_counts(np.array(cells).T)
 
 
 class _Methods(click.Group):

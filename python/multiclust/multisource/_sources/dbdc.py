@@ -36,8 +36,8 @@ class DBDC(RadiusEstimator):
     Parameters
     ----------
     eps : float, optional
-        The radius at a site. By default chosen as by `DBSCAN` at the largest site, and lowered if that
-        parts clusters; shown as ``eps_``.
+        The radius at a site. By default the bend in the largest site's neighbour distances, lowered if
+        that parts clusters; shown as ``eps_``.
     min_samples : int, optional
         Counted within a site. By default half the square root of a site's mean number of rows, and
         at least 5; shown as ``min_samples_``.
