@@ -1,12 +1,9 @@
 """Drawing rows, and carrying their labels to the other rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from multiclust import _core
 from multiclust._types import Indices, Labels
-from multiclust.centers import surrogate
+from multiclust.centers import extend, surrogate
 from multiclust.estimator import Features, Found
 
 #: A sample shows a cluster if it has this many rows for each.
@@ -24,10 +21,7 @@ def draw_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
 
 
 def extended(features: Features, rows: Indices, labels: Labels, seed: int, agreement: float = 0.99) -> Found:
-    """The result that gives some rows these labels, and the others those of a surrogate."""
+    """The result for all rows, from the labels of some; ``agreement`` holds if those are all."""
     if len(rows) == features.n_rows:
         return surrogate(features, labels, agreement=agreement, seed=seed)
-    found = surrogate(features.take(rows), labels, agreement=agreement, seed=seed)
-    every = features.score(found.views, found.measure).labels()
-    every[rows] = found.rows.labels()
-    return replace(found, rows=_core.RowSets.from_labels(every, len(found.rows)))
+    return extend(features, features.take(rows), labels, seed=seed)

@@ -71,7 +71,7 @@ class Sample:
             self.known = known.take(self.rows)
             if noted:
                 features.notes.append(
-                    f"Fitted on {sample_size:,} rows (sample_size); the model assigned the others."
+                    f"Fitted on {sample_size:,} rows (sample_size); the model assigned all."
                 )
 
     @cached_property
@@ -100,7 +100,7 @@ class Sample:
         return np.sqrt(squares.clip(0, out=squares), out=squares)
 
     def extend(self, labels: Labels) -> Found:
-        """The result that gives the sample these labels, and other rows those of a surrogate.
+        """The result for all rows, from these labels of the sample.
 
         A model sees no given labels, so equal rows all take the label of the first.
         """
