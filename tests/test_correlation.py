@@ -106,6 +106,14 @@ def test_fires_default_radius_survives(flaw):
     assert metrics.e4sc(true, FIRES().fit(X).assignment_) > 0.85
 
 
+def test_fires_extends_a_sample_to_a_long_table():
+    X, true = datasets.make_subspace_clusters(70_000, 6, 3, 3, imbalance=5)
+    method = FIRES()
+    lawful_rows(method, X)
+    assert "sample of 30,000 rows" in method.notes_[-1]
+    assert metrics.e4sc(true, method.assignment_) > 0.95
+
+
 def test_fires_finds_overlapping_clusters_of_unlike_width():
     X, true = datasets.make_subspace_clusters(3000, 30, 5, (3, 12), overlap=0.2, imbalance=2)
     assert metrics.e4sc(true, FIRES().fit(X).assignment_) > 0.85

@@ -70,6 +70,46 @@ def test_no_arguments_give_the_planted_clusters(method):
     assert e4sc(truth, found) > 0.8
 
 
+@pytest.mark.parametrize("method", [SUBCLU, DUSC, INSCY, RIS])
+def test_no_arguments_reach_wide_clusters_in_a_long_table(method):
+    X, truth = make_subspace_clusters(12_000, 30, 4, (14, 22), random_state=3)
+    fitted = method().fit(X)
+    assert sorted(c.dims for c in fitted.assignment_.clusters) == sorted(c.dims for c in truth.clusters)
+    assert e4sc(truth, fitted.assignment_) > 0.95
+    assert fitted.model_.assign(X) == fitted.assignment_
+    assert any("sample of 4,000 rows" in note for note in fitted.notes_)
+    np.testing.assert_array_equal(method().fit(X[::-1]).labels_[::-1], fitted.labels_)
+
+
+@pytest.mark.parametrize("method", [SUBCLU, INSCY])
+def test_a_cluster_beyond_the_last_level_equals_that_of_a_full_search(method):
+    X = make_subspace_clusters(600, 7, 2, 5, random_state=4)[0]
+    jumping = method(max_subspaces=7)
+    found = fit(jumping, X)
+    assert jumping.max_dims_ == 1
+    assert [len(dims) for dims, _ in found] == [5, 5]
+    everything = fit(method(jumping.eps_), X)
+    assert all(cluster in everything for cluster in found)
+    assert all(len(dims) <= 4 for dims, _ in fit(method(max_dims=4, max_subspaces=7), X))
+
+
+@pytest.mark.parametrize("far", [3, 1e4])
+def test_a_far_row_does_not_mislead_the_defaults(far):
+    X, truth = make_subspace_clusters(2000, random_state=5)
+    X[0] = far
+    assert e4sc(truth, INSCY().fit(X).assignment_) > 0.95
+
+
+def test_no_arguments_find_a_slanted_cluster():
+    rng = np.random.default_rng(0)
+    X = rng.random((1000, 6))
+    X[:500, [1, 3, 4]] = X[:500, [1]] + rng.normal(0, 0.01, (500, 3))
+    (cluster,) = SUBCLU().fit(X).assignment_.clusters
+    assert cluster.dims == (1, 3, 4)
+    assert set(range(500)) <= set(cluster.rows)
+    assert cluster.size < 550
+
+
 def test_a_category_is_one_dimension_and_no_cluster_by_itself():
     rng = np.random.default_rng(0)
     kind = rng.choice(["a", "b", "c"], 400)
@@ -101,6 +141,7 @@ def test_uniform_rows_have_a_quality_of_one():
 def test_ris_gives_a_view_for_each_planted_subspace(clusterer):
     X, truth = make_subspace_clusters(1500, 8, 3, 3, random_state=2)
     method = RIS(clusterer=clusterer).fit(X)
+    assert len(RIS(method.eps_, n_subspaces=2, clusterer=clusterer).fit(X).model_.views) == 2
     subspaces = {(c.view, c.dims) for c in method.assignment_.clusters}
     assert sorted(dims for _, dims in subspaces) == sorted(c.dims for c in truth.clusters)
     assert method.model_.assign(X) == method.assignment_

@@ -90,3 +90,11 @@ def test_grouping_leaves_best_views_whole():
     assert [len(view.clusters) for view in group_views(model, 1).views] == [1, 1, 1, 2]
     with pytest.raises(ValueError, match="pass the table X"):
         select_relevant(model)
+
+
+def test_a_result_given_as_candidates_is_sent_to_the_functions():
+    X = datasets.make_subspace_clusters(200)[0]
+    fitted = CLIQUE().fit(X)
+    for result in (fitted.model_, fitted.assignment_):
+        with pytest.raises(ValueError, match=r"select_relevant\(result, X\)"):
+            RESCU(candidates=result).fit(X)

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use super::density::{Regions, to_python};
 use super::run::run;
+use crate::subspace::correlation::fires::BaseSettings;
 use crate::subspace::correlation::local::{self, Settings, Weighting};
 use crate::table::Table;
 
@@ -25,15 +26,22 @@ fn weighted<'py>(
     Ok((to_python(py, table.n_rows(), regions)?, shapes))
 }
 
+/// The fields of `BaseSettings`.
+type Base = (Vec<f64>, usize, f64, f64);
+
+fn base_settings((eps, min_samples, min_size, min_split): Base) -> BaseSettings {
+    BaseSettings { eps, min_samples, min_size, min_split }
+}
+
 #[pymodule(submodule, name = "correlation")]
 pub mod module {
     use numpy::PyArray1;
     use pyo3::prelude::*;
 
-    use super::{Regions, Settings, Shaped, run, to_python, weighted};
+    use super::{Base, Regions, Settings, Shaped, base_settings, run, to_python, weighted};
     use crate::bindings::table::PyTable;
     use crate::lattice::Cuts;
-    use crate::subspace::correlation::fires::{BaseSettings, Graph};
+    use crate::subspace::correlation::fires::Graph;
     use crate::subspace::correlation::fourc::Correlations;
     use crate::subspace::correlation::predecon::Preferences;
     use crate::subspace::correlation::{densest, fires as method};
@@ -78,17 +86,21 @@ pub mod module {
     fn fires<'py>(
         py: Python<'py>,
         table: &PyTable,
-        base: (Vec<f64>, usize, f64, f64),
+        base: Base,
         graph: Option<(usize, usize, usize)>,
         eps: Option<f64>,
         min_samples: usize,
     ) -> PyResult<(Regions<'py>, usize)> {
-        let base = BaseSettings { eps: base.0, min_samples: base.1, min_size: base.2, min_split: base.3 };
         let graph =
             graph.map(|(n_similar, min_shared, min_partners)| Graph { n_similar, min_shared, min_partners });
-        let settings = method::Settings { base, graph, eps, min_samples };
+        let settings = method::Settings { base: base_settings(base), graph, eps, min_samples };
         let (regions, lost) = run(py, |job| method::fires(job, &table.0, &settings))?;
         Ok((to_python(py, table.0.n_rows(), regions)?, lost))
+    }
+
+    #[pyfunction]
+    fn merged_subspaces(py: Python<'_>, table: &PyTable, base: Base) -> PyResult<Vec<Vec<usize>>> {
+        run(py, |job| method::merged_subspaces(job, &table.0, &base_settings(base)))
     }
 
     #[pyfunction]

@@ -33,11 +33,12 @@ fn searched(py: Python<'_>, n_rows: usize, outcome: Outcome) -> PyResult<Searche
     Ok((to_python(py, n_rows, outcome.regions)?, outcome.stopped_at, outcome.gain))
 }
 
-/// `max_dims`, `max_subspaces` and `may_stop`.
-type Limits = (usize, usize, bool);
+/// `max_dims`, `max_subspaces`, `may_stop` and `leads`.
+type Limits = (usize, usize, bool, Vec<Vec<usize>>);
 
-fn scope((max_dims, max_subspaces, may_stop): Limits) -> Scope {
-    Scope { max_dims, max_subspaces, may_stop }
+fn scope((max_dims, max_subspaces, may_stop, mut leads): Limits) -> Scope {
+    leads.sort_by_key(Vec::len);
+    Scope { max_dims, max_subspaces, may_stop, leads }
 }
 
 #[pymodule(submodule, name = "density")]
@@ -65,8 +66,9 @@ pub mod module {
         limits: Limits,
         condense: bool,
     ) -> PyResult<Searched<'py>> {
-        let outcome =
-            run(py, |job| density::subclu::subclu(job, &table.0, eps, min_samples, scope(limits), condense))?;
+        let outcome = run(py, |job| {
+            density::subclu::subclu(job, &table.0, eps, min_samples, &scope(limits), condense)
+        })?;
         searched(py, table.0.n_rows(), outcome)
     }
 
@@ -85,7 +87,8 @@ pub mod module {
         let kernel = if rectangular { Kernel::Rectangular } else { Kernel::Epanechnikov };
         let definition =
             density::dusc::Definition { eps, kernel, density_factor, min_samples, min_size, redundancy };
-        let outcome = run(py, |job| density::dusc::dusc(job, &table.0, definition, scope(limits), condense))?;
+        let outcome =
+            run(py, |job| density::dusc::dusc(job, &table.0, definition, &scope(limits), condense))?;
         searched(py, table.0.n_rows(), outcome)
     }
 
@@ -97,7 +100,7 @@ pub mod module {
         min_samples: usize,
         limits: Limits,
     ) -> PyResult<Ranking> {
-        let walked = run(py, |job| density::ris::rank(job, &table.0, eps, min_samples, scope(limits)))?;
+        let walked = run(py, |job| density::ris::rank(job, &table.0, eps, min_samples, &scope(limits)))?;
         Ok((
             walked.found.into_iter().map(|one| (one.dims, one.quality, one.is_peak)).collect(),
             walked.stopped_at,

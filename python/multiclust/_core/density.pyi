@@ -5,7 +5,7 @@ from multiclust._types import Floats
 
 _Regions: TypeAlias = tuple[RowSets, list[tuple[list[int], Floats, Floats]]]
 _Searched: TypeAlias = tuple[_Regions, int | None, float]
-_Limits: TypeAlias = tuple[int, int, bool]
+_Limits: TypeAlias = tuple[int, int, bool, list[list[int]]]
 
 def dbscan(table: Table, eps: float, min_samples: int) -> _Regions: ...
 def subclu(table: Table, eps: float, min_samples: int, limits: _Limits, condense: bool) -> _Searched: ...

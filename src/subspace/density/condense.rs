@@ -2,11 +2,12 @@
 //!
 //! A cluster's gain is its size times the log of how much fuller its bounding box is than expected.
 //! The expectation in each column is the geometric mean of the box's share of the range and its
-//! share of the rows. Projections of a cluster, and slices through it, gain less than it does.
+//! share of the rows. Where the cluster is slanted, the box leans with it. Projections of a cluster, and slices through it, gain less than it does.
 
 use super::region::Region;
 use crate::error::Result;
 use crate::job::Job;
+use crate::linalg::whitening;
 use crate::neighbors::Tree;
 use crate::rowset::RowSet;
 use crate::table::{Rows, Table};
@@ -35,6 +36,28 @@ fn expected_share(column: &Tree, values: &[f64]) -> f64 {
     if of_range > 0.0 { (of_rows * of_range).sqrt() } else { of_rows }
 }
 
+/// For each column, the log of how much of its spread the earlier ones take away. It overwrites the values.
+fn slant(columns: &mut [Vec<f64>]) -> Vec<f64> {
+    let (n_dims, size) = (columns.len(), columns[0].len() as f64);
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    for values in columns.iter_mut() {
+        let first = values[0];
+        let mean = values.iter().map(|x| x - first).sum::<f64>() / size;
+        values.iter_mut().for_each(|x| *x = *x - first - mean);
+        let length = dot(values, values).sqrt();
+        values.iter_mut().for_each(|x| *x = if length > 0.0 { *x / length } else { 0.0 });
+    }
+    // Few rows in many columns correlate by chance, and no cluster counts as wholly flat.
+    let trust = 0.99 * size / (size + n_dims as f64);
+    let mut correlations = vec![1.0; n_dims * n_dims];
+    for (i, j) in (0..n_dims).flat_map(|i| (0..i).map(move |j| (i, j))) {
+        correlations[i * n_dims + j] = trust * dot(&columns[i], &columns[j]);
+        correlations[j * n_dims + i] = correlations[i * n_dims + j];
+    }
+    let inverse = whitening(&correlations, n_dims);
+    (0..n_dims).map(|dim| inverse.as_ref().map_or(0.0, |inverse| inverse[dim * (n_dims + 1)].ln())).collect()
+}
+
 /// A cluster's gain, given the sum of its columns' logs.
 fn gain(dims: &[usize], rows: &RowSet, n_rows: usize, tightness: f64) -> f64 {
     let (n_dims, size, n_rows) = (dims.len() as f64, rows.len() as f64, n_rows as f64);
@@ -53,12 +76,14 @@ pub fn condense<T: Sync>(
     let columns =
         job.map(0..table.n_columns(), |dim| Tree::build(job, table, &[dim], &Rows::Span(0..n_rows)))?;
     let tightness = job.map(clusters.iter().map(&parts), |(dims, rows)| {
-        let (rows, mut values) = (rows.to_vec(), vec![0.0; rows.len()]);
-        let of_column = |&dim: &usize| {
-            table.read(dim, &Rows::Picked(&rows), &mut values);
-            -expected_share(&columns[dim], &values).ln()
+        let (rows, mut values) = (rows.to_vec(), vec![vec![0.0; rows.len()]; dims.len()]);
+        let of_column = |(&dim, values): (&usize, &mut Vec<f64>)| {
+            table.read(dim, &Rows::Picked(&rows), values);
+            -expected_share(&columns[dim], values).ln()
         };
-        Ok(dims.iter().map(of_column).collect::<Vec<f64>>())
+        let mut logs = Vec::from_iter(dims.iter().zip(&mut values).map(of_column));
+        logs.iter_mut().zip(slant(&mut values)).for_each(|(log, slant)| *log += slant);
+        Ok(logs)
     })?;
     let whole =
         |((dims, rows), logs): ((&[usize], &RowSet), &Vec<f64>)| gain(dims, rows, n_rows, logs.iter().sum());

@@ -65,6 +65,11 @@ impl Dusc {
         // Sums in another order may differ in their last digits.
         (own, weak * (1.0 - 1e-9))
     }
+
+    fn clusters(&self, dims: &[usize], tree: &Tree, components: &[Vec<u32>]) -> Vec<Cluster> {
+        let rows = components.iter().map(|points| tree.row_set(points.iter().copied(), self.n_rows));
+        rows.map(|rows| Cluster { dims: dims.to_vec(), rows }).collect()
+    }
 }
 
 impl Method for Dusc {
@@ -79,19 +84,21 @@ impl Method for Dusc {
         let (limit, (own, weak)) = (squared_limit(eps), self.thresholds(dims));
         let alive = Clusters::around(job, tree, limit, &tree.dense(job, kernel, limit, weak)?, min_size)?;
         let same = kernel == Kernel::Rectangular && own.ceil() == weak.ceil();
-        let dense = if same || alive.cores.is_empty() {
-            alive.cores.clone()
+        let clusters = if same || alive.cores.is_empty() {
+            self.clusters(dims, tree, &alive.cores)
         } else {
-            let mut components =
-                Components::find(job, tree, limit, &tree.dense(job, kernel, limit, own)?, |_, _| true)?;
-            components.keep_large(tree, min_size);
-            components.cores()
+            self.search_last(job, dims, tree)?
         };
-        let cluster = |points: Vec<u32>| Cluster {
-            dims: dims.to_vec(),
-            rows: tree.row_set(points.into_iter(), self.n_rows),
-        };
-        Ok((dense.into_iter().map(cluster).collect(), alive))
+        Ok((clusters, alive))
+    }
+
+    fn search_last(&self, job: &Job, dims: &[usize], tree: &Tree) -> Result<Vec<Cluster>> {
+        let Definition { eps, kernel, min_size, .. } = self.definition;
+        let limit = squared_limit(eps);
+        let is_dense = tree.dense(job, kernel, limit, self.thresholds(dims).0)?;
+        let mut components = Components::find(job, tree, limit, &is_dense, |_, _| true)?;
+        components.keep_large(tree, min_size);
+        Ok(self.clusters(dims, tree, &components.cores()))
     }
 
     fn bytes(cluster: &Cluster) -> usize {
@@ -134,7 +141,7 @@ pub fn dusc(
     job: &Job,
     table: &Table,
     definition: Definition,
-    scope: Scope,
+    scope: &Scope,
     condensed: bool,
 ) -> Result<Outcome> {
     let (radii, n_rows) = (relative_radii(job, table, definition.eps)?, table.n_rows());

@@ -73,7 +73,8 @@ impl Method for Ris {
         let chance = chance_of_neighbors(&Vec::from_iter(dims.iter().map(|&dim| self.radii[dim])));
         let quality = pairs / (self.n_rows as f64).powi(2) / chance;
         let ranked = Ranked { dims: dims.to_vec(), quality, is_peak: false };
-        Ok((vec![ranked], Clusters::around(job, tree, self.limit, &is_core, 1)?))
+        let found = Vec::from_iter((pairs > 0.0).then_some(ranked));
+        Ok((found, Clusters::around(job, tree, self.limit, &is_core, 1)?))
     }
 
     fn bytes(ranked: &Ranked) -> usize {
@@ -82,7 +83,7 @@ impl Method for Ris {
 }
 
 /// Every subspace with a core, the best first.
-pub fn rank(job: &Job, table: &Table, eps: f64, min_samples: usize, scope: Scope) -> Result<Walked<Ranked>> {
+pub fn rank(job: &Job, table: &Table, eps: f64, min_samples: usize, scope: &Scope) -> Result<Walked<Ranked>> {
     let radii = relative_radii(job, table, eps)?;
     let method = Ris { limit: squared_limit(eps), min_samples, n_rows: table.n_rows(), radii };
     let mut walked = walk(job, table, scope, &method)?;
@@ -93,7 +94,13 @@ pub fn rank(job: &Job, table: &Table, eps: f64, min_samples: usize, scope: Scope
     let mut peaks: Vec<bool> = Vec::with_capacity(found.len());
     for Ranked { dims, quality, .. } in found {
         let without = |at: usize| positions.get([&dims[..at], &dims[at + 1..]].concat().as_slice()).copied();
-        let subsets: Vec<usize> = (0..dims.len()).filter_map(without).collect();
+        let within = |&other: &usize| found[other].dims.iter().all(|dim| dims.binary_search(dim).is_ok());
+        // The levels just below a lead were not searched.
+        let subsets: Vec<usize> = if walked.stopped_at.is_some_and(|width| dims.len() > width) {
+            (0..peaks.len()).filter(within).collect()
+        } else {
+            (0..dims.len()).filter_map(without).collect()
+        };
         let best = subsets.iter().map(|&subset| found[subset].quality).fold(1.0, f64::max);
         let improves = *quality > IMPROVEMENT * best;
         subsets.iter().for_each(|&subset| peaks[subset] &= !improves);

@@ -41,7 +41,7 @@ pub fn subclu(
     table: &Table,
     eps: f64,
     min_samples: usize,
-    scope: Scope,
+    scope: &Scope,
     condensed: bool,
 ) -> Result<Outcome> {
     let method = Subclu { eps, min_samples, n_rows: table.n_rows() };

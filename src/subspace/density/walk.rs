@@ -2,6 +2,7 @@
 //!
 //! A neighbourhood only shrinks when a column is added. So a subspace's cores were cores in all its
 //! subsets, and their neighbours were cores or borders there: only those rows are indexed.
+//! A walk that has to stop can still jump to a few wider subspaces, its leads.
 
 use super::dbscan::Clusters;
 use crate::error::{Error, Result};
@@ -13,13 +14,14 @@ use crate::table::{Rows, Table};
 
 const ADVICE: &str = "lower eps or max_dims, or raise min_samples";
 
-#[derive(Clone, Copy)]
 pub struct Scope {
     pub max_dims: usize,
-    /// The most subspaces to search.
+    /// The most subspaces to search level by level. With 0, only the leads are searched.
     pub max_subspaces: usize,
     /// Where there are more, end after the last whole level instead of refusing.
     pub may_stop: bool,
+    /// Subspaces to search even if the levels end below them, by rising dimensionality.
+    pub leads: Vec<Vec<usize>>,
 }
 
 /// What a method does in each subspace.
@@ -32,11 +34,16 @@ pub trait Method: Sync {
     /// The result in one subspace, and the clusters within which those of all superspaces lie.
     fn search(&self, job: &Job, dims: &[usize], tree: &Tree) -> Result<(Vec<Self::Found>, Clusters)>;
 
+    /// The result in a subspace from which the walk does not go on.
+    fn search_last(&self, job: &Job, dims: &[usize], tree: &Tree) -> Result<Vec<Self::Found>> {
+        Ok(self.search(job, dims, tree)?.0)
+    }
+
     fn bytes(found: &Self::Found) -> usize;
 }
 
 pub struct Walked<T> {
-    /// By rising dimensionality, then by dims.
+    /// By rising dimensionality.
     pub found: Vec<T>,
     /// The last level, if the walk ended there for lack of room.
     pub stopped_at: Option<usize>,
@@ -69,7 +76,7 @@ struct Walk<'a, M> {
     job: &'a Job,
     table: &'a Table,
     method: &'a M,
-    scope: Scope,
+    scope: &'a Scope,
 }
 
 impl<M: Method> Walk<'_, M> {
@@ -159,11 +166,26 @@ impl<M: Method> Walk<'_, M> {
         }
         Ok((candidates.select(kept), alive))
     }
+
+    /// Ends after the levels up to `width`, with the leads beyond them.
+    fn jump(&self, width: usize, mut found: Vec<M::Found>) -> Result<Walked<M::Found>> {
+        let leads =
+            self.scope.leads.iter().filter(|dims| (width + 1..=self.scope.max_dims).contains(&dims.len()));
+        let results = self.job.map(leads, |dims| {
+            let tree = Tree::build(self.job, self.table, dims, &Rows::Span(0..self.table.n_rows()))?;
+            self.method.search_last(self.job, dims, &tree)
+        })?;
+        found.extend(results.into_iter().flatten());
+        Ok(Walked { found, stopped_at: Some(width) })
+    }
 }
 
 /// Searches every subspace that can hold a result.
-pub fn walk<M: Method>(job: &Job, table: &Table, scope: Scope, method: &M) -> Result<Walked<M::Found>> {
+pub fn walk<M: Method>(job: &Job, table: &Table, scope: &Scope, method: &M) -> Result<Walked<M::Found>> {
     let (walk, mut found) = (Walk { job, table, method, scope }, Vec::new());
+    if scope.max_subspaces == 0 {
+        return walk.jump(0, found);
+    }
     let singles = Level::singles(0..table.n_columns() as u32);
     let mut level = walk.climb(&singles, &(Level::singles([]), Vec::new()), &mut found)?;
     let mut room = scope.max_subspaces.saturating_sub(singles.len());
@@ -180,7 +202,7 @@ pub fn walk<M: Method>(job: &Job, table: &Table, scope: Scope, method: &M) -> Re
         }
         let Some(candidates) = candidates else {
             if scope.may_stop {
-                return Ok(Walked { found, stopped_at: Some(level.0.width()) });
+                return walk.jump(level.0.width(), found);
             }
             let most = scope.max_subspaces;
             return Err(Error::Invalid(format!(

@@ -1,21 +1,17 @@
 """FIRES."""
 
-import math
 from dataclasses import KW_ONLY, replace
-
-import numpy as np
 
 from multiclust import _core
 from multiclust._messages import counted
-from multiclust._types import Floats
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive
-from multiclust.subspace._density.radius import SMALLEST_EPS, RadiusEstimator, check_eps, resolutions, sample
+from multiclust.subspace._density.peaks import MIN_BASE_SIZE, MIN_SPLIT_SIZE, base_radii, peak_rows
+from multiclust.subspace._density.radius import RadiusEstimator, check_eps
 from multiclust.subspace._density.regions import as_found
+from multiclust.subspace._density.samples import draw, on_all_rows
 
-#: The default base radius is chosen on at most so many rows.
-_SAMPLED_ROWS = 2000
-#: Rounded values widen it up to this share of the range.
-_WIDEST_SHARE = 0.11
+#: With radii of our choice, so many rows are searched. The least cluster that makes a peak has hundreds.
+_SEARCHED_ROWS = 30_000
 
 
 class FIRES(RadiusEstimator):
@@ -23,7 +19,8 @@ class FIRES(RadiusEstimator):
 
     DBSCAN finds base clusters in each column. Those that share rows are merged, and DBSCAN refines
     each merger in its columns, so no lattice of subspaces is searched (Kriegel, Kröger, Renz and
-    Wurst, 2005). Clusters may overlap.
+    Wurst, 2005). Clusters may overlap. Without ``eps``, ``base_eps`` and ``base_min_samples``, at
+    most 30,000 rows are searched, and the others join the regions found there.
 
     Parameters
     ----------
@@ -55,8 +52,8 @@ class FIRES(RadiusEstimator):
     _: KW_ONLY
     base_eps: Positive | None = None
     base_min_samples: Count | None = None
-    min_base_size: NonNegative = 0.25
-    min_split_size: Positive = 2 / 3
+    min_base_size: NonNegative = MIN_BASE_SIZE
+    min_split_size: Positive = MIN_SPLIT_SIZE
     n_similar: Count | None = None
     min_shared: Count | None = None
     min_partners: Count = 1
@@ -72,53 +69,25 @@ class FIRES(RadiusEstimator):
 
     def _fit(self, features: Features) -> Found:
         features = self._comparable(features, self.eps or self.base_eps)
-        n_rows, ranges = features.n_rows, [high - low for _, low, high, _ in features.summary]
+        exact = self.eps or self.base_eps or self.base_min_samples
+        searched = features if exact else draw(features, _SEARCHED_ROWS, self._seed())
         if self.base_eps is None:
-            values = sample(features, _SAMPLED_ROWS, self._seed())
-            ranges = [
-                _usual_range(column, low, high)
-                for column, (_, low, high, _) in zip(values.T, features.summary, strict=True)
-            ]
-            share = _between_steps(min(0.05, max(0.02, 2.5 / n_rows)), resolutions(values), ranges)
-            self.base_eps_ = [max(SMALLEST_EPS, share * width) for width in ranges]
+            self.base_eps_, share = base_radii(searched, self._seed())
         else:
             check_eps(self.base_eps)
-            share, self.base_eps_ = (
-                self.base_eps / max(*ranges, 4 * self.base_eps),
-                [self.base_eps] * len(ranges),
-            )
-        even = 2 * share * n_rows
-        self.base_min_samples_ = self.base_min_samples or max(2, round(1.2 * even + 2 * math.sqrt(even)))
-        base = self.base_eps_, self.base_min_samples_, self.min_base_size, self.min_split_size
+            widest = max(high - low for _, low, high, _ in features.summary)
+            self.base_eps_ = [self.base_eps] * features.n_features
+            share = min(0.25, self.base_eps / max(widest, self.base_eps))
+        needed = self.base_min_samples or peak_rows(share, searched.n_rows)
+        self.base_min_samples_ = needed * features.n_rows // searched.n_rows
+        base = self.base_eps_, needed, self.min_base_size, self.min_split_size
         regions, lost = _core.correlation.fires(
-            features.table, base, self._graph(), self.eps, self.min_samples
+            searched.table, base, self._graph(), self.eps, self.min_samples
         )
         found = as_found(features, regions)
-        if not lost:
-            return found
+        if not lost or searched is not features:
+            return on_all_rows(found, searched, features)
         features.notes.append(
             f"Left out of a cluster, being equal there to a row outside it: {counted(lost, 'row')}."
         )
         return replace(found, rows=features.score(found.views, found.measure, found.fields))
-
-
-def _usual_range(values: Floats, low: float, high: float) -> float:
-    """A column's range, without values that lie far beyond the middle 98% of its sample."""
-    values = values[~np.isnan(values)]
-    first, last = np.quantile(values, [0.01, 0.99]) if len(values) else (low, high)
-    margin = (last - first) / 2
-    if not margin or (first - margin <= low and high <= last + margin):
-        return high - low
-    return float(np.ptp(values[(first - margin <= values) & (values <= last + margin)]))
-
-
-def _between_steps(share: float, steps: Floats, ranges: list[float]) -> float:
-    """The radius as a share of the range, moved to midway between two steps if most columns are rounded.
-
-    It then links adjacent values, and holds as many evenly spread rows as its width suggests.
-    """
-    shares = np.divide(steps, ranges, out=np.full(len(steps), np.inf), where=np.greater(ranges, 0))
-    step = float(np.sort(shares)[(len(shares) - 1) // 2])
-    if step < share / 10 or 1.5 * step > _WIDEST_SHARE:
-        return share
-    return (max(1, share // step) + 0.5) * step

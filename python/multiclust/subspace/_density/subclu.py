@@ -14,13 +14,15 @@ class SUBCLU(SubspaceSearch):
     ----------
     eps : float, optional
         The Euclidean radius, the same in all subspaces. By default the one whose condensed clusters
-        describe a sample best, shown as ``eps_``. Columns in unlike units are then standardised.
+        describe a sample best, shown as ``eps_``. Columns in unlike units are then standardised,
+        and a long table is searched on a sample, whose regions the other rows join.
     min_samples : int, optional
         The rows within ``eps`` that make a row core, itself included (minPts). By default 3% of
         the rows, and at least 5.
     max_dims : int, optional
         The most columns of a cluster. Without ``eps``, a search that grows too large ends after a
-        whole level, which ``max_dims_`` and a note show.
+        whole level, which ``max_dims_`` and a note show. Beyond it, only the subspaces in which
+        `FIRES` would merge base clusters are searched.
     max_subspaces : int
         A search that would visit more is refused.
     condense : bool, optional

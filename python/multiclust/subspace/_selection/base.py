@@ -29,6 +29,11 @@ class Selector(Estimator):
         raise NotImplementedError
 
     def _fit(self, features: Features) -> Found:
+        if isinstance(self.candidates, Model | Assignment):
+            raise ValueError(
+                "candidates must be a method, such as CLIQUE(); to choose among clusters that are already "
+                "found, call select_relevant(result, X) for RESCU, or select_orthogonal(result, X, known=y)"
+            )
         method = FIRES() if self.candidates is None else self.candidates
         found = run_clusterer(method, features, seed=self._seed(), parameter="candidates")
         self.n_candidates_ = len(found.rows)

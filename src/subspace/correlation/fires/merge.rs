@@ -19,6 +19,11 @@ pub fn intersection<'a>(merger: impl IntoIterator<Item = &'a Base>, n_rows: usiz
     bits
 }
 
+/// The distinct columns of some base clusters, ascending.
+pub fn columns<'a>(merger: impl Iterator<Item = &'a Base>) -> Vec<usize> {
+    Vec::from_iter(BTreeSet::from_iter(merger.map(|base| base.dim)))
+}
+
 /// The square of the paper's score, √rows · size, which is a whole number.
 fn score(rows: usize, size: usize) -> usize {
     rows * size * size
@@ -97,7 +102,7 @@ pub fn grown(job: &Job, bases: &[Base], n_rows: usize) -> Result<Vec<Vec<usize>>
     let mergers = BTreeSet::from_iter(job.map(0..bases.len(), |seed| grow(job, bases, seed, n_rows))?);
     let mut mergers = job.map(mergers, |merger| {
         let rows = RowSet::from_bits(intersection(merger.iter().map(|&i| &bases[i]), n_rows), n_rows);
-        Ok((rows, Vec::from_iter(BTreeSet::from_iter(merger.iter().map(|&i| bases[i].dim))), merger))
+        Ok((rows, columns(merger.iter().map(|&i| &bases[i])), merger))
     })?;
     if mergers.iter().any(|(_, dims, _)| dims.len() > 1) {
         mergers.retain(|(_, dims, _)| dims.len() > 1);

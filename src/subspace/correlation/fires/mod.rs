@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use base::Base;
 pub use base::BaseSettings;
 pub use merge::Graph;
+use merge::columns;
 
 use crate::error::Result;
 use crate::job::Job;
@@ -60,10 +61,18 @@ pub fn fires(job: &Job, table: &Table, settings: &Settings) -> Result<(Vec<Regio
     Ok((regions, lost))
 }
 
+/// The distinct subspaces of the mergers that grow from the base clusters.
+pub fn merged_subspaces(job: &Job, table: &Table, settings: &BaseSettings) -> Result<Vec<Vec<usize>>> {
+    let bases = base::clusters(job, table, settings)?;
+    let mergers = merge::grown(job, &bases, table.n_rows())?;
+    let subspaces = mergers.iter().map(|merger| columns(merger.iter().map(|&i| &bases[i])));
+    Ok(Vec::from_iter(BTreeSet::from_iter(subspaces)))
+}
+
 /// DBSCAN on the union of a merger's rows, in its columns.
 fn refine(job: &Job, table: &Table, merger: &[&Base], settings: &Settings) -> Result<Vec<Refined>> {
     let n_rows = table.n_rows();
-    let dims = Vec::from_iter(BTreeSet::from_iter(merger.iter().map(|base| base.dim)));
+    let dims = columns(merger.iter().copied());
     let rows = union(&Vec::from_iter(merger.iter().map(|base| &base.rows)), n_rows);
     let tree = Tree::build(job, table, &dims, &Rows::Picked(&rows.to_vec()))?;
     let shared = merge::intersection(merger.iter().copied(), n_rows);
