@@ -114,6 +114,11 @@ def test_fires_extends_a_sample_to_a_long_table():
     assert metrics.e4sc(true, method.assignment_) > 0.95
 
 
+def test_fires_does_not_slice_clusters_by_a_whole_column():
+    found = FIRES().fit(datasets.demo_table(20_000)).assignment_
+    assert [cluster.columns for cluster in found.clusters].count(("age", "income_eur")) == 3
+
+
 def test_fires_finds_overlapping_clusters_of_unlike_width():
     X, true = datasets.make_subspace_clusters(3000, 30, 5, (3, 12), overlap=0.2, imbalance=2)
     assert metrics.e4sc(true, FIRES().fit(X).assignment_) > 0.85

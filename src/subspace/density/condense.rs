@@ -48,7 +48,7 @@ fn slant(columns: &mut [Vec<f64>]) -> Vec<f64> {
         values.iter_mut().for_each(|x| *x = if length > 0.0 { *x / length } else { 0.0 });
     }
     // Few rows in many columns correlate by chance, and no cluster counts as wholly flat.
-    let trust = 0.99 * size / (size + n_dims as f64);
+    let trust = 0.999 * size / (size + n_dims as f64);
     let mut correlations = vec![1.0; n_dims * n_dims];
     for (i, j) in (0..n_dims).flat_map(|i| (0..i).map(move |j| (i, j))) {
         correlations[i * n_dims + j] = trust * dot(&columns[i], &columns[j]);

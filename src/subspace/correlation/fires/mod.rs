@@ -78,7 +78,11 @@ fn refine(job: &Job, table: &Table, merger: &[&Base], settings: &Settings) -> Re
     let shared = merge::intersection(merger.iter().copied(), n_rows);
     let eps = match settings.eps {
         Some(eps) => eps * (n_rows as f64).powf(1.0 - 1.0 / dims.len() as f64),
-        None => radius(job, &tree, &shared, settings.min_samples)?,
+        // Values that a base cluster links stay linked, or a rounded column would cut clusters into slices.
+        None => dims
+            .iter()
+            .map(|&dim| settings.base.eps[dim])
+            .fold(radius(job, &tree, &shared, settings.min_samples)?, f64::max),
     };
     let limit = squared_limit(eps);
     let is_core = tree.dense(job, Kernel::Rectangular, limit, settings.min_samples as f64)?;
