@@ -10,7 +10,7 @@ from multiclust.datasets import make_customers, make_subspace_clusters
 from multiclust.metrics import e4sc
 from multiclust.subspace import Discover
 from tests import opensubspace
-from tests.shared import shared
+from tests.shared import elki_table, shared
 
 
 def fit(X, given=None, **options):
@@ -161,3 +161,9 @@ def test_stability_tells_firm_clusters_from_an_arbitrary_cut():
     rng = np.random.default_rng(0)
     weak = mc.discover(rng.normal(size=(300, 1)) + 1.2 * rng.normal(size=(300, 4)))
     assert max(cluster.info["stability"] for cluster in weak.clusters) < 0.95
+
+
+@pytest.mark.parametrize("name", ["subspace-overlapping-3-4d.ascii", "subspace-overlapping-4-5d.ascii"])
+def test_a_dense_cluster_does_not_split_one_that_is_even_in_its_column(name):
+    X, labels = elki_table(name)
+    assert mc.metrics.labelings_score(labels, Discover(n_resamples=0).fit(X).assignment_) > 0.9

@@ -1,9 +1,11 @@
 //! Grows a pocket from a few rows. In each of its columns the members' ranks form a bell.
 
-use std::f64::consts::TAU;
+use std::f32::consts::TAU;
 
 use super::information::divergence;
+use super::kernels::{gauss, ln, sum, sum_pairs};
 use super::sample::{SLICES, Sample};
+use crate::vectorized;
 
 pub const LEAST_ROWS: usize = 8;
 /// A column belongs to a pocket if its bell holds this share of the members.
@@ -22,78 +24,108 @@ pub struct Bell {
     pub nats: f64,
 }
 
-fn middle(slice: usize) -> f64 {
-    (slice as f64 + 0.5) / SLICES as f64
+/// The middle of each slice.
+const MIDDLES: [f32; SLICES] = {
+    let (mut middles, mut slice) = ([0.0; SLICES], 0);
+    while slice < SLICES {
+        middles[slice] = (slice as f32 + 0.5) / SLICES as f32;
+        slice += 1;
+    }
+    middles
+};
+
+/// The window of slices that is most over-full, and its count, if it saves at least `cost`.
+#[inline(always)]
+fn fullest(counts: &[u32; SLICES], cost: f64) -> Option<(std::ops::Range<usize>, u32)> {
+    let mut below = [0; SLICES + 1];
+    (0..SLICES).for_each(|slice| below[slice + 1] = below[slice] + counts[slice]);
+    let (total, mut most, mut best) = (f64::from(below[SLICES]), cost, None);
+    for width in [4, 8, 16, 32] {
+        let mut inside = 0;
+        for start in 0..SLICES + 1 - width {
+            inside = inside.max(below[start + width] - below[start]);
+        }
+        let (share, expected) = (f64::from(inside) / total, width as f64 / SLICES as f64);
+        // Chi-square bounds the divergence, and spares most logarithms.
+        if share > expected && total * (share - expected).powi(2) >= most * expected * (1.0 - expected) {
+            let nats = total * divergence(share, expected);
+            if nats >= most {
+                (most, best) = (nats, Some((width, inside)));
+            }
+        }
+    }
+    let (width, inside) = best.filter(|best| best.1 >= LEAST_ROWS as u32 / 2)?;
+    let start = (0..=SLICES - width).find(|&start| below[start + width] - below[start] == inside)?;
+    Some((start..start + width, inside))
 }
 
 impl Bell {
     /// The bell of these counts, if it saves more than `cost`.
-    fn fit(column: usize, counts: &[u32; SLICES], cost: f64) -> Option<Self> {
-        let mut below = [0; SLICES + 1];
-        (0..SLICES).for_each(|slice| below[slice + 1] = below[slice] + counts[slice]);
-        let total = f64::from(below[SLICES]);
-        let fullest = |width: usize| {
-            let inside = below[width..].iter().zip(&below).map(|(to, from)| to - from).max().unwrap_or(0);
-            let (share, expected) = (f64::from(inside) / total, width as f64 / SLICES as f64);
-            (if share > expected { total * divergence(share, expected) } else { 0.0 }, width, inside)
-        };
-        let (nats, width, inside) =
-            [4, 8, 16, 32].map(fullest).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        if nats < cost || inside < LEAST_ROWS as u32 / 2 {
-            return None;
-        }
-        let start = (0..=SLICES - width).find(|&start| below[start + width] - below[start] == inside)?;
-        let mean = (start as f64 + width as f64 / 2.0) / SLICES as f64;
-        let (deviation, share) = (width as f64 / SLICES as f64 / 3.0, 0.9 * f64::from(inside) / total);
-        let mut bell = Self { column, mean, deviation, share, nats };
+    #[inline(always)]
+    fn fit(column: usize, whole: &[u32; SLICES], cost: f64) -> Option<Self> {
+        let (window, inside) = fullest(whole, cost)?;
+        let mut counts = [0.0; SLICES];
+        (0..SLICES).for_each(|slice| counts[slice] = whole[slice] as f32);
+        let (total, width) = (sum(&counts, |count| count), window.len() as f64 / SLICES as f64);
+        let mean = window.start as f64 / SLICES as f64 + width / 2.0;
+        let share = 0.9 * f64::from(inside) / f64::from(total);
+        let mut bell = Self { column, mean, deviation: width / 3.0, share, nats: 0.0 };
         for _ in 0..6 {
-            let mut sums = [1e-9, 0.0, 0.0];
-            for slice in (0..SLICES).filter(|&slice| counts[slice] > 0) {
-                let (place, peak) = (middle(slice), bell.peak(slice));
-                let weight = f64::from(counts[slice]) * peak / (peak + 1.0 - bell.share);
-                sums = [sums[0] + weight, sums[1] + weight * place, sums[2] + weight * place * place];
+            let (mut weights, flat) = (bell.peaks(), (1.0 - bell.share) as f32);
+            for slice in 0..SLICES {
+                weights[slice] *= counts[slice] / (weights[slice] + flat);
             }
-            bell.mean = sums[1] / sums[0];
-            bell.deviation = ((sums[2] / sums[0] - bell.mean.powi(2)).max(0.0) + middle(0).powi(2)).sqrt();
-            bell.share = sums[0] / (total + 1.0);
+            bell.share = f64::from(bell.center_on(&weights)) / f64::from(total + 1.0);
         }
-        bell.take_in_tails(counts);
-        bell.nats =
-            counts.iter().zip(bell.evidence()).map(|(&count, e)| f64::from(count) * f64::from(e)).sum();
+        bell.take_in_tails(&counts, total);
+        bell.nats = sum_pairs(&counts, &bell.evidence()[..SLICES], |count, nats| count * nats).into();
         (bell.nats > cost && bell.deviation < WIDEST).then_some(bell)
+    }
+
+    /// Takes the mean and the deviation of these weights, and returns their sum.
+    #[inline(always)]
+    fn center_on(&mut self, weights: &[f32; SLICES]) -> f32 {
+        let total = sum(weights, |weight| weight) + 1e-9;
+        let mean = sum_pairs(weights, &MIDDLES, |weight, x| weight * x) / total;
+        let variance = sum_pairs(weights, &MIDDLES, |weight, x| weight * (x - mean) * (x - mean)) / total;
+        (self.mean, self.deviation) = (mean.into(), (variance + MIDDLES[0] * MIDDLES[0]).sqrt().into());
+        total
     }
 
     /// Next to another cluster, ranks draw a bell's tail out. If hardly a member lies far away,
     /// those just outside are such a tail, and no background.
-    fn take_in_tails(&mut self, counts: &[u32; SLICES]) {
-        let is_near = |slice: usize| (middle(slice) - self.mean).abs() < 2.5 * self.deviation + 0.15;
-        let [mut all, mut near, mut sum, mut squares, mut far_width] = [0.0; 5];
-        for (slice, count) in counts.iter().map(|&count| f64::from(count)).enumerate() {
-            all += count;
-            if is_near(slice) {
-                near += count;
-                sum += count * middle(slice);
-                squares += count * middle(slice).powi(2);
-            } else {
-                far_width += 1.0 / SLICES as f64;
-            }
+    #[inline(always)]
+    fn take_in_tails(&mut self, counts: &[f32; SLICES], total: f32) {
+        let (mean, reach, mut near) = (self.mean as f32, 2.5 * self.deviation as f32 + 0.15, *counts);
+        let far_width = sum(&MIDDLES, |x| if (x - mean).abs() < reach { 0.0 } else { 1.0 / SLICES as f32 });
+        for slice in 0..SLICES {
+            near[slice] = if (MIDDLES[slice] - mean).abs() < reach { near[slice] } else { 0.0 };
         }
-        let strays = (all - near + 1.0) / far_width / all;
+        let strays = f64::from((total - sum(&near, |count| count) + 1.0) / far_width / total);
         if strays < 0.05 && strays < 0.5 * (1.0 - self.share) {
-            (self.mean, self.share) = (sum / near, 1.0 - strays);
-            self.deviation = ((squares / near - self.mean.powi(2)).max(0.0) + middle(0).powi(2)).sqrt();
+            self.share = 1.0 - strays;
+            self.center_on(&near);
         }
     }
 
-    fn peak(&self, slice: usize) -> f64 {
-        let z = (middle(slice) - self.mean) / self.deviation;
-        if z.abs() > 6.0 { 0.0 } else { self.share * (-0.5 * z * z).exp() / (self.deviation * TAU.sqrt()) }
+    /// The density of the normal part in each slice.
+    #[inline(always)]
+    fn peaks(&self) -> [f32; SLICES] {
+        let (mean, scale, mut peaks) = (self.mean as f32, self.deviation.recip() as f32, MIDDLES);
+        let height = self.share as f32 * scale / TAU.sqrt();
+        for peak in &mut peaks {
+            *peak = height * gauss((*peak - mean) * scale);
+        }
+        peaks
     }
 
     /// Per slice, and last for a gap: the log of how much likelier it is in the pocket.
-    pub fn evidence(&self) -> [f32; SLICES + 1] {
-        let mut table = [0.0; SLICES + 1];
-        (0..SLICES).for_each(|slice| table[slice] = ((self.peak(slice) + 1.0 - self.share) as f32).ln());
+    #[inline(always)]
+    fn evidence(&self) -> [f32; SLICES + 1] {
+        let (peaks, flat, mut table) = (self.peaks(), (1.0 - self.share) as f32, [0.0; SLICES + 1]);
+        for slice in 0..SLICES {
+            table[slice] = ln(peaks[slice] + flat);
+        }
         table
     }
 
@@ -118,7 +150,7 @@ pub fn fit_bells(sample: &Sample, columns: &[usize], rows: &[u32], cost: f64) ->
     let fit = |&column: &usize| {
         let (slices, mut counts) = (&sample.columns[column].slices, [0; SLICES + 1]);
         rows.iter().for_each(|&row| counts[slices[row as usize] as usize] += 1);
-        Bell::fit(column, counts.first_chunk()?, cost)
+        vectorized!(Bell::fit(column, counts.first_chunk()?, cost))
     };
     columns.iter().filter_map(fit).collect()
 }
@@ -162,7 +194,7 @@ pub fn grow(sample: &Sample, columns: &[usize], mut rows: Vec<u32>) -> Option<(V
                 // A start is cut out of its pocket, and so is narrower.
                 (bell.deviation, bell.share) = (1.25 * bell.deviation, bell.share.min(0.95));
             }
-            let (evidence, slices) = (bell.evidence(), &sample.columns[bell.column].slices);
+            let (evidence, slices) = (vectorized!(bell.evidence()), &sample.columns[bell.column].slices);
             scores.iter_mut().zip(slices).for_each(|(score, &slice)| *score += evidence[slice as usize]);
         }
         let odds = ((sample.n_rows - rows.len()) as f32 / rows.len() as f32).ln();

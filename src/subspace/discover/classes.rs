@@ -1,14 +1,16 @@
 //! Latent classes: given its class, a row's bins are independent (Lazarsfeld, 1950).
 
-use std::f64::consts::{LN_2, TAU};
+use std::f32::consts::{LOG2_E, TAU};
+use std::f64::consts::LN_2;
 
-use super::information::{chance_nats, label_nats, rows_by_label, shared_nats, x_ln_x};
+use super::information::{chance_nats, label_nats, rows_by_label, shared_nats};
+use super::kernels::{exp2, fold, gauss, greater, ln, sum, sum_pairs};
 use super::sample::{Column, Sample};
 use crate::vectorized;
 
 pub const MAX_CLASSES: usize = 32;
 /// Imagined rows per class and bin, so that no bin is impossible.
-const SMOOTHING: f64 = 0.3;
+const SMOOTHING: f32 = 0.3;
 
 /// Calls a function whose first generic argument is the vector width that holds `$count` classes.
 macro_rules! in_lanes {
@@ -46,9 +48,7 @@ impl Classes {
     }
 
     pub fn labels(&self) -> Vec<u8> {
-        let likeliest =
-            |row: &[f32]| (1..row.len()).fold(0, |best, c| if row[c] > row[best] { c } else { best });
-        self.by_row().map(|row| likeliest(row) as u8).collect()
+        in_lanes!(self.count, likeliest(&self.chances))
     }
 
     pub fn rows(&self) -> Vec<Vec<u32>> {
@@ -65,15 +65,16 @@ impl Classes {
     }
 
     fn sizes(&self) -> Vec<f64> {
-        let mut sizes = vec![0.0; self.count];
-        self.by_row().for_each(|row| sizes.iter_mut().zip(row).for_each(|(sum, &q)| *sum += f64::from(q)));
-        sizes
+        in_lanes!(self.count, totals(&self.chances))[..self.count].iter().map(|&size| size.into()).collect()
     }
 
     /// The nats that the labels cost. Doubt about a row's class is refunded, as in a mixture.
     pub fn cost(&self, sample: &Sample) -> f64 {
-        let doubtful = self.chances.iter().filter(|&&q| q > 1e-3 && q < 0.999);
-        let refund: f64 = doubtful.map(|&q| -x_ln_x(f64::from(q))).sum();
+        let refund = -f64::from(vectorized!(sum(
+            &self.chances,
+            #[inline(always)]
+            |q| if q > 1e-3 && q < 0.999 { q * ln(q) } else { 0.0 }
+        )));
         label_nats(self.sizes()) - refund + self.count as f64 * sample.parameter_cost()
     }
 
@@ -90,20 +91,25 @@ impl Classes {
         shared_nats(&self.counts(column), lanes(self.count)) - table_cost(sample, column, self.count)
     }
 
-    /// Per class and bin: log₂ of how much likelier the bin is in the class than in all rows.
+    /// Per bin, a gap included, and class: log₂ of how much likelier the bin is in the class than in all rows.
+    fn bits(&self, column: &Column) -> Vec<f32> {
+        let (mut counts, width) = (self.counts(column), lanes(self.count));
+        let sizes = in_lanes!(self.count, totals(&counts));
+        let mut imagined = SMOOTHING * column.n_bins() as f32;
+        if !column.positions.is_empty() {
+            (0..self.count).for_each(|class| smooth(&mut counts[class..], width, &column.positions));
+            imagined = SMOOTHING;
+        }
+        in_lanes!(self.count, to_bits(&mut counts, &column.shares, &sizes, imagined));
+        counts.resize(counts.len() + width, 0.0);
+        counts
+    }
+
+    /// The bits of each class in each of the column's bins.
     pub fn evidence(&self, column: &Column) -> Vec<Vec<f64>> {
-        let counts = self.counts(column);
-        let of_class = |class: usize| {
-            let own = counts.iter().skip(class).step_by(lanes(self.count)).map(|&count| f64::from(count));
-            let own: Vec<f64> = own.collect();
-            let size: f64 = own.iter().sum();
-            let (own, imagined) = match column.positions.as_slice() {
-                [] => (own, SMOOTHING * column.n_bins() as f64),
-                positions => (smoothed(&own, positions), SMOOTHING),
-            };
-            let bits = |(count, share): (&f64, &f64)| ((count / share + imagined) / (size + imagined)).log2();
-            own.iter().zip(&column.shares).map(bits).collect()
-        };
+        let (bits, width) = (self.bits(column), lanes(self.count));
+        let of_class =
+            |class: usize| (0..column.n_bins()).map(|bin| bits[bin * width + class].into()).collect();
         (0..self.count).map(of_class).collect()
     }
 
@@ -116,17 +122,9 @@ impl Classes {
 
     /// One step of EM. Returns the nats that the mixture saves, before any cost.
     pub fn step(&mut self, columns: &[&Column]) -> f64 {
-        let width = lanes(self.count);
-        let mut start = vec![-1e4; width];
+        let mut start = vec![-1e4; lanes(self.count)];
         start.iter_mut().zip(self.priors()).for_each(|(slot, prior)| *slot = prior as f32);
-        let table = |column: &&Column| {
-            let mut table = vec![0.0; (column.n_bins() + 1) * width];
-            for (class, bins) in self.evidence(column).iter().enumerate() {
-                bins.iter().enumerate().for_each(|(bin, &bits)| table[bin * width + class] = bits as f32);
-            }
-            table
-        };
-        let tables: Vec<Vec<f32>> = columns.iter().map(table).collect();
+        let tables: Vec<Vec<f32>> = columns.iter().map(|column| self.bits(column)).collect();
         in_lanes!(self.count, expect(columns, &start, &tables, &mut self.chances))
     }
 
@@ -143,15 +141,21 @@ impl Classes {
     }
 }
 
-/// The counts at these positions under a normal kernel, as wide as Silverman's rule says.
-fn smoothed(counts: &[f64], positions: &[f64]) -> Vec<f64> {
-    let total =
-        |term: &dyn Fn(f64) -> f64| counts.iter().zip(positions).map(|(n, &x)| n * term(x)).sum::<f64>();
-    let size = total(&|_| 1.0).max(1e-9);
-    let mean = total(&|x| x) / size;
-    let width = (1.06 * (total(&|x| (x - mean).powi(2)) / size).sqrt() * size.max(1.0).powf(-0.2)).max(0.6);
-    let around = |&at: &f64| total(&|x| (-0.5 * ((x - at) / width).powi(2)).exp()) / (width * TAU.sqrt());
-    positions.iter().map(around).collect()
+/// Spreads every `step`th count over the positions by a normal kernel, as wide as Silverman's rule says.
+fn smooth(counts: &mut [f32], step: usize, positions: &[f32]) {
+    let own: Vec<f32> = counts.iter().copied().step_by(step).collect();
+    let size = sum(&own, |n| n).max(1e-9);
+    let mean = sum_pairs(&own, positions, |n, x| n * x) / size;
+    let variance = sum_pairs(&own, positions, |n, x| n * (x - mean).powi(2)) / size;
+    let width = (1.06 * variance.sqrt() * size.max(1.0).powf(-0.2)).max(0.6);
+    vectorized!(for (count, &at) in counts.iter_mut().step_by(step).zip(positions) {
+        *count = sum_pairs(
+            &own,
+            positions,
+            #[inline(always)]
+            |n, x| n * gauss((x - at) / width),
+        ) / (width * TAU.sqrt());
+    });
 }
 
 /// What a column's bins in `count` classes cost: what chance would save, and a parameter per class.
@@ -178,15 +182,39 @@ fn tally<const W: usize>(bins: &[u8], chances: &[f32], counts: &mut [f32]) {
     }
 }
 
-/// 2ˣ to five digits for x ≤ 0, and 0 where it is negligible. Unlike the library's, it vectorises.
+/// The sum of each lane.
 #[inline(always)]
-fn exp2(x: f32) -> f32 {
-    const ROUND: f32 = 12_582_912.0;
-    let shifted = x + ROUND;
-    let part = x - (shifted - ROUND);
-    let series = 1.0 + part * (0.693_121 + part * (0.240_223_5 + part * (0.055_922 + part * 0.009_666_4)));
-    let value = f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23));
-    if x > -40.0 { value } else { 0.0 }
+fn totals<const W: usize>(values: &[f32]) -> [f32; MAX_CLASSES] {
+    let (mut sums, mut padded) = ([0.0; W], [0.0; MAX_CLASSES]);
+    for row in values.as_chunks::<W>().0 {
+        add(&mut sums, *row);
+    }
+    padded[..W].copy_from_slice(&sums);
+    padded
+}
+
+#[inline(always)]
+fn likeliest<const W: usize>(chances: &[f32]) -> Vec<u8> {
+    // Chances sort like their bits, the last few of which can hold the class.
+    const LAST: u32 = MAX_CLASSES as u32 - 1;
+    let mut labels = vec![0; chances.len() / W];
+    for (label, row) in labels.iter_mut().zip(chances.as_chunks::<W>().0) {
+        let mut keys = [0; W];
+        for lane in 0..W {
+            keys[lane] = (row[lane].to_bits() | LAST) ^ lane as u32;
+        }
+        *label = (!fold(keys, u32::max) & LAST) as u8;
+    }
+    labels
+}
+
+#[inline(always)]
+fn to_bits<const W: usize>(counts: &mut [f32], shares: &[f64], sizes: &[f32; MAX_CLASSES], imagined: f32) {
+    for (row, &share) in counts.as_chunks_mut::<W>().0.iter_mut().zip(shares) {
+        for lane in 0..W {
+            row[lane] = LOG2_E * ln((row[lane] / share as f32 + imagined) / (sizes[lane] + imagined));
+        }
+    }
 }
 
 #[inline(always)]
@@ -209,7 +237,7 @@ fn expect<const W: usize>(
         }
         let (mut bits, mut product) = (0.0, 1.0);
         for row in block.iter_mut() {
-            let most = fold(*row, |a, b| if a > b { a } else { b });
+            let most = fold(*row, greater);
             row.iter_mut().for_each(|score| *score -= most);
             bits += f64::from(most);
         }
@@ -223,17 +251,4 @@ fn expect<const W: usize>(
         nats += bits * LN_2 + product.ln();
     }
     nats
-}
-
-/// Combines the lanes by halves, which vectorises.
-#[inline(always)]
-fn fold<const W: usize>(mut lanes: [f32; W], combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let mut half = W / 2;
-    while half > 0 {
-        for lane in 0..half {
-            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-        }
-        half /= 2;
-    }
-    lanes[0]
 }

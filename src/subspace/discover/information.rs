@@ -1,5 +1,8 @@
 //! Entropies, moments and overlaps. The search counts in nats, and reports bits.
 
+use super::kernels::{ln, or_zero, sum};
+use crate::vectorized;
+
 /// The nats that independent columns exceed with probability exp(-`rarity`), at most
 /// (Laurent and Massart, 2000). `freedom` counts the free cells of their table.
 pub fn chance_nats(freedom: usize, rarity: f64) -> f64 {
@@ -23,9 +26,26 @@ pub fn subset_nats(some: usize, all: usize) -> f64 {
 
 /// The mutual information of a table of counts, stored row by row, times the total count.
 pub fn shared_nats(counts: &[f32], width: usize) -> f64 {
-    let across = counts.chunks(width).map(|row| row.iter().map(|&count| f64::from(count)).sum());
-    let down = (0..width).map(|j| counts.iter().skip(j).step_by(width).map(|&count| f64::from(count)).sum());
-    label_nats(across) + label_nats(down) - label_nats(counts.iter().map(|&count| f64::from(count)))
+    let (mut margins, mut total) = (vec![0.0; width], 0.0);
+    margins.reserve(counts.len() / width);
+    vectorized!({
+        for row in counts.chunks_exact(width) {
+            margins.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
+            margins.push(row.iter().sum());
+            total += f64::from(margins[margins.len() - 1]);
+        }
+        x_ln_x(total)
+            + f64::from(sum(
+                counts,
+                #[inline(always)]
+                |x| x * ln(x),
+            ))
+            - f64::from(sum(
+                &margins,
+                #[inline(always)]
+                |x| x * ln(x),
+            ))
+    })
 }
 
 /// The divergence of a coin with chance `seen` from one with chance `expected`.
@@ -43,10 +63,13 @@ pub fn moments(values: impl Iterator<Item = f32>) -> (f32, f32) {
 
 /// Gives the values mean 0 and variance 1, with gaps at the mean. Returns their former deviation.
 pub fn standardize(values: &mut [f32]) -> f32 {
-    let (mean, variance) = moments(values.iter().copied());
-    let scale = variance.max(1e-12).sqrt();
-    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { (*x - mean) / scale });
-    scale
+    vectorized!({
+        let count = sum(values, |x| if x.is_nan() { 0.0 } else { 1.0 });
+        let mean = sum(values, or_zero) / count;
+        let scale = (sum(values, |x| or_zero((x - mean) * (x - mean))) / count).max(1e-12).sqrt();
+        values.iter_mut().for_each(|x| *x = or_zero((*x - mean) / scale));
+        scale
+    })
 }
 
 /// How many rows two ascending lists share.

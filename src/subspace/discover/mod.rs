@@ -9,8 +9,10 @@ mod bells;
 mod classes;
 mod factors;
 mod information;
+mod kernels;
 mod levels;
 mod pairs;
+mod part;
 mod partitions;
 mod pocket;
 mod pockets;
@@ -107,13 +109,14 @@ pub fn discover(
         (values, settings.categorical[column])
     })?;
     let known: Vec<Classes> = given.iter().map(|labels| as_classes(labels, rows.iter().copied())).collect();
-    let mut views = search(job, &sample, &known, settings.max_clusters)?;
+    let mut views = search(job, &sample, &known, settings.max_clusters, |_| true)?;
     job.advance(2);
 
     let mut used: Vec<usize> =
         views.iter().flat_map(|v| &v.clusters).flat_map(|c| c.columns.clone()).collect();
     used.sort_unstable();
     used.dedup();
+    let was_found = |kind: Kind| views.iter().any(|view| view.kind == kind);
     let matches = job.map(0..if used.is_empty() { 0 } else { settings.n_resamples }, |task| {
         let half = sample_rows(&mut stream(seed, 1 + task as u64), rows.len(), rows.len().div_ceil(2));
         let resample = Sample::new(job, (half.len(), used.len()), seed, |slot| {
@@ -122,7 +125,7 @@ pub fn discover(
         })?;
         let in_table = || half.iter().map(|&row| rows[row as usize]);
         let known: Vec<Classes> = given.iter().map(|labels| as_classes(labels, in_table())).collect();
-        let again = search(job, &resample, &known, settings.max_clusters)?;
+        let again = search(job, &resample, &known, settings.max_clusters, was_found)?;
         job.advance(1);
         Ok(best_matches(&views, &half, &again))
     })?;

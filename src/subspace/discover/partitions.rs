@@ -4,11 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::classes::{Classes, table_cost};
 use super::information::{label_nats, shared_nats};
+use super::kernels::{greater, sum, sum_pairs};
 use super::pairs::Pairs;
 use super::sample::Sample;
 use super::splitting::{Offer, offers};
 use crate::error::Result;
 use crate::job::Job;
+use crate::vectorized;
 
 /// Classes are fitted on at most this many columns.
 pub const MAX_COLUMNS: usize = 32;
@@ -21,7 +23,7 @@ const FAINT: f64 = 0.035;
 const GAP: f64 = 0.02;
 /// Two views get this share of what they save in a column beyond the better one. If they got all,
 /// a view would tie with any two factors of it.
-const JOINT: f64 = 0.9;
+const JOINT: f32 = 0.9;
 /// Views are tried as one if each saves this many nats per row in a column of the other.
 const LINKED: f64 = 0.005;
 
@@ -29,7 +31,7 @@ struct Candidate {
     offer: Offer,
     labels: Vec<u8>,
     /// Per column of the sample; never negative.
-    savings: Vec<f64>,
+    savings: Vec<f32>,
     cost: f64,
     /// Its relation to each earlier candidate.
     relations: Vec<Relation>,
@@ -39,7 +41,7 @@ enum Relation {
     Redundant,
     /// With the columns that depend on both, and what the two labels together save there.
     /// Without this, the product of two views would beat the views themselves.
-    Distinct(Vec<(usize, f64)>),
+    Distinct(Vec<(usize, f32)>),
 }
 
 /// A chosen partition.
@@ -68,9 +70,9 @@ fn relate(sample: &Sample, a: &Candidate, b: &Candidate) -> Relation {
         let mut counts = vec![0.0; (column.n_bins() + 1) * count];
         both().zip(&column.bins).for_each(|(cell, &bin)| counts[bin as usize * count + cell] += 1.0);
         let nats = shared_nats(&counts[..column.n_bins() * count], count) - table_cost(sample, column, count);
-        (index, JOINT * nats + (1.0 - JOINT) * a.savings[index].max(b.savings[index]))
+        (index, JOINT * nats as f32 + (1.0 - JOINT) * a.savings[index].max(b.savings[index]))
     };
-    let mixed = |&j: &usize| a.offer.gaps && b.offer.gaps && a.savings[j].min(b.savings[j]) > shared;
+    let mixed = |&j: &usize| a.offer.gaps && b.offer.gaps && a.savings[j].min(b.savings[j]) > shared as f32;
     Relation::Distinct((0..sample.columns.len()).filter(mixed).map(joint).collect())
 }
 
@@ -87,7 +89,7 @@ impl Pool<'_> {
         let (sample, start) = (self.sample, self.candidates.len());
         let scored = job.map(offers, |offer| {
             let saving = |j: usize| match self.pairs.is_original(j) {
-                true => offer.classes.saving(sample, &sample.columns[j]).max(0.0),
+                true => offer.classes.saving(sample, &sample.columns[j]).max(0.0) as f32,
                 false => 0.0,
             };
             let savings = (0..sample.columns.len()).map(saving).collect();
@@ -95,7 +97,7 @@ impl Pool<'_> {
             Ok(Candidate { offer, labels, savings, cost, relations: Vec::new() })
         })?;
         for candidate in scored {
-            let pays = candidate.savings.iter().sum::<f64>() > candidate.cost;
+            let pays = f64::from(candidate.savings.iter().sum::<f32>()) > candidate.cost;
             let is_new = self.candidates.iter().all(|other| other.labels != candidate.labels);
             if self.candidates.len() < self.n_given || (pays && is_new) {
                 self.candidates.push(candidate);
@@ -119,20 +121,24 @@ impl Pool<'_> {
 
     /// What the candidates save together; minus infinity unless each pays its way in columns of its own.
     fn value(&self, chosen: &[usize]) -> f64 {
-        let members: Vec<&Candidate> = chosen.iter().map(|&index| &self.candidates[index]).collect();
-        let mut best = vec![0.0_f64; self.sample.columns.len()];
-        for member in &members {
-            best.iter_mut().zip(&member.savings).for_each(|(best, &nats)| *best = best.max(nats));
-        }
-        let pays = |member: &&Candidate| {
-            let own = member.savings.iter().zip(&best).filter(|(own, best)| own >= best);
-            own.map(|(own, _)| own).sum::<f64>() > member.cost
+        let members = || chosen.iter().map(|&index| &self.candidates[index]);
+        let mut best = vec![0.0; self.sample.columns.len()];
+        vectorized!(for member in members() {
+            best.iter_mut().zip(&member.savings).for_each(|(best, &nats)| *best = greater(*best, nats));
+        });
+        let pays = |member: &Candidate| {
+            let own = vectorized!(sum_pairs(&member.savings, &best, |own, best| if own >= best {
+                own
+            } else {
+                0.0
+            }));
+            f64::from(own) > member.cost
         };
-        if !members[self.n_given..].iter().all(pays) {
+        if !members().skip(self.n_given).rev().all(pays) {
             return f64::NEG_INFINITY;
         }
         let mut cost = 0.0;
-        for (position, member) in members.iter().enumerate() {
+        for (position, member) in members().enumerate() {
             let Offer { classes, gaps } = &member.offer;
             let handicap = FAINT - if *gaps { GAP * (classes.count - 1) as f64 } else { 0.0 };
             cost += member.cost + handicap * self.sample.n_rows as f64;
@@ -142,7 +148,7 @@ impl Pool<'_> {
                 }
             }
         }
-        best.iter().sum::<f64>() - cost
+        f64::from(vectorized!(sum(&best, |nats| nats))) - cost
     }
 
     /// Adds or drops one candidate at a time while that pays. The first `fixed` ones stay.
@@ -163,21 +169,22 @@ impl Pool<'_> {
     fn choose(&self, job: &Job) -> Result<Vec<usize>> {
         let given: Vec<usize> = (0..self.n_given).collect();
         let (mut value, mut chosen) = self.settle(given.clone(), self.n_given);
-        loop {
-            let before = value;
-            for index in (0..self.candidates.len()).filter(|&i| given.iter().all(|&g| !self.clash(i, g))) {
-                job.check()?;
-                let kept = chosen[self.n_given..].iter().copied().filter(|&other| !self.clash(index, other));
-                let forced = given.iter().copied().chain([index]).chain(kept).collect();
-                let trial = self.settle(self.settle(forced, self.n_given + 1).1, self.n_given);
-                if trial.0 > value + 1e-6 {
-                    (value, chosen) = trial;
-                }
-            }
-            if value == before {
-                return Ok(chosen);
+        let free: Vec<usize> =
+            (0..self.candidates.len()).filter(|&i| given.iter().all(|&g| !self.clash(i, g))).collect();
+        let mut failures = 0;
+        for &index in free.iter().cycle() {
+            job.check()?;
+            let kept = chosen[self.n_given..].iter().copied().filter(|&other| !self.clash(index, other));
+            let forced = given.iter().copied().chain([index]).chain(kept).collect();
+            let trial = self.settle(self.settle(forced, self.n_given + 1).1, self.n_given);
+            failures += 1;
+            if trial.0 > value + 1e-6 {
+                ((value, chosen), failures) = (trial, 0);
+            } else if failures == free.len() {
+                break;
             }
         }
+        Ok(chosen)
     }
 
     /// The chosen candidates, each with the columns in which it saves most.
@@ -189,7 +196,7 @@ impl Pool<'_> {
             let mut columns: Vec<usize> =
                 (0..savings.len()).filter(|&j| savings[j] > 0.0).filter(owns).collect();
             columns.sort_by(|&a, &b| savings[b].total_cmp(&savings[a]));
-            let nats = columns.iter().map(|&j| savings[j]).sum::<f64>() - cost;
+            let nats = columns.iter().map(|&j| f64::from(savings[j])).sum::<f64>() - cost;
             let second = columns.get(1).map_or(0.0, |&j| savings[j]);
             columns.retain(|&j| savings[j] > 0.05 * second);
             Partition {
@@ -264,5 +271,7 @@ pub fn find(
         pool.extend(job, offered.into_iter().flatten().collect())?;
         found = pool.share_out(&pool.choose(job)?);
     }
+    // Gaps earn a view its place in the choice, but do not make up for saving next to nothing.
+    found.retain(|one| one.given || one.nats > 0.5 * FAINT * sample.n_rows as f64);
     Ok(found)
 }

@@ -2,8 +2,9 @@
 
 use super::bells::{Bell, LEAST_ROWS, bell_cost};
 use super::information::{divergence, moments};
+use super::part::Part;
 use super::sample::{Column, Sample};
-use super::splitting::{SLANTED, dependence};
+use super::splitting::SLANTED;
 
 /// A side reaches at most this many deviations from its bell's mean.
 const REACH: f64 = 4.5;
@@ -13,6 +14,10 @@ const MARGIN: f64 = 0.15;
 const CROWDED: f64 = 0.25;
 /// A gap keeps a row out of a box, so a side must be known for this share of the members.
 const KNOWN: f64 = 0.9;
+/// A side's flanks each have this share of its width.
+const FLANK: f32 = 0.3;
+/// A side is no border if its flanks have this share of its own density.
+const EVEN: f32 = 0.5;
 
 pub struct Side {
     pub column: usize,
@@ -59,6 +64,24 @@ fn limits(column: &Column, bell: &Bell, rows: impl Iterator<Item = usize>) -> Op
     Some([(low - margin).max(before), (high + margin).min(after)])
 }
 
+/// Whether the rows that fit all other sides go on evenly beyond these limits.
+///
+/// Another cluster takes up the ranks where it is dense. An even spread then looks like a bell on
+/// either side of it, and only the levels show that nothing ends there.
+fn is_even(column: &Column, limits: [f64; 2], rows: &[usize]) -> bool {
+    let span = |[low, high]: [f32; 2], level: f32| [low.min(level), high.max(level)];
+    let known = rows.iter().copied().filter(|&row| !column.values[row].is_nan());
+    let inside = known.clone().filter(|&row| !misses(column.values[row], limits));
+    let [low, high] = inside.clone().map(|row| column.levels[row]).fold([f32::MAX, f32::MIN], span);
+    let flank = FLANK * (high - low);
+    let [from, to] = [(low - flank).max(column.extent[0]), (high + flank).min(column.extent[1])];
+    let (around, inside) =
+        (known.filter(|&row| (from..=to).contains(&column.levels[row])).count(), inside.count());
+    // The root of a count has a standard deviation of one half.
+    let outside = ((around.saturating_sub(inside) as f32).sqrt() - 0.5).max(0.0).powi(2);
+    column.continuous && outside * (high - low) > EVEN * inside as f32 * (low - from + to - high)
+}
+
 /// Whether the rows just outside are few. Those that shuffled columns would put there are
 /// excused, unless the members themselves lie along a gradient.
 fn stands_alone(sample: &Sample, bells: &[Bell], members: &[u32]) -> bool {
@@ -80,7 +103,8 @@ fn stands_alone(sample: &Sample, bells: &[Bell], members: &[u32]) -> bool {
     let shell = |sums: &[f32]| sums.iter().filter(|&&sum| sum > rim && sum < 2.5 * rim).count() as f64;
     let beyond = shell(&real) - (0.1 + CROWDED) * members.len() as f64;
     let columns: Vec<&Column> = bells.iter().map(|bell| &sample.columns[bell.column]).collect();
-    beyond < 0.0 || (beyond < shell(&shuffled) && dependence(&columns, members).0 < SLANTED)
+    beyond < 0.0
+        || (beyond < shell(&shuffled) && Part::new(&columns, members.into()).dependence().0 < SLANTED)
 }
 
 impl Pocket {
@@ -120,6 +144,18 @@ impl Pocket {
                     *count = *count + u32::from(*flag) - u32::from(was);
                 }
             }
+        }
+        let is_border = |&slot: &usize| {
+            let others: Vec<usize> =
+                (0..n).filter(|&row| missed[row] == u32::from(outside[slot][row])).collect();
+            !is_even(&sample.columns[bells[slot].column], found[slot], &others)
+        };
+        let borders: Vec<usize> = (0..bells.len()).filter(is_border).collect();
+        if borders.len() < bells.len() {
+            let members: Vec<u32> = (0..n as u32)
+                .filter(|&row| borders.iter().all(|&slot| !outside[slot][row as usize]))
+                .collect();
+            return Self::cut(sample, &borders.iter().map(|&slot| bells[slot]).collect::<Vec<_>>(), &members);
         }
         let known = |row: usize| bells.iter().any(|bell| !sample.columns[bell.column].values[row].is_nan());
         let rows: Vec<u32> =

@@ -18,7 +18,7 @@ const NARROW: f32 = 0.1;
 #[derive(Clone)]
 pub struct Column {
     pub categorical: bool,
-    continuous: bool,
+    pub continuous: bool,
     pub values: Vec<f64>,
     /// The ranks, as shares, that each row's value covers together with its ties.
     pub spans: Vec<[f32; 2]>,
@@ -26,6 +26,8 @@ pub struct Column {
     pub places: Vec<f32>,
     /// The values on a scale without skew. NaN for a gap.
     pub levels: Vec<f32>,
+    /// The least and the greatest level.
+    pub extent: [f32; 2],
     pub slices: Vec<u8>,
     /// Quantile bins that keep ties together, or categories. A gap is in bin `n_bins()`.
     pub bins: Vec<u8>,
@@ -34,7 +36,7 @@ pub struct Column {
     /// Per bin: its share of the known values.
     pub shares: Vec<f64>,
     /// Only for narrow bins, over which counts are smoothed: where each lies, in bin widths.
-    pub positions: Vec<f64>,
+    pub positions: Vec<f32>,
 }
 
 impl Column {
@@ -71,6 +73,7 @@ impl Column {
             values,
             spans,
             places,
+            extent: [order.first(), order.last()].map(|cell| cell.map_or(0.0, |cell| levels[cell.1])),
             levels,
             slices,
             bins,
@@ -86,7 +89,7 @@ impl Column {
             return self.clone();
         }
         let order = in_order(&self.values);
-        let position = |at: usize| f64::from((self.levels[order[at].1] / NARROW).floor());
+        let position = |at: usize| (self.levels[order[at].1] / NARROW).floor();
         let mut cuts = vec![0];
         for at in 1..order.len() {
             if order[at].0 > order[at - 1].0 && position(at) > position(cuts[cuts.len() - 1]) {

@@ -129,10 +129,23 @@ fn pocket_view(pairs: &Pairs, pool: &[Pocket], mut entries: Vec<(usize, f64)>) -
 }
 
 /// The views of a sample that are not among the given ones, the best first.
-pub fn search(job: &Job, sample: &Sample, given: &[Classes], max_clusters: usize) -> Result<Vec<View>> {
+///
+/// Partitions and pockets are each sought only if a kind that they give is `wanted`.
+pub fn search(
+    job: &Job,
+    sample: &Sample,
+    given: &[Classes],
+    max_clusters: usize,
+    wanted: impl Fn(Kind) -> bool,
+) -> Result<Vec<View>> {
     let pairs = Pairs::new(job, sample)?;
-    let mut partitions = partitions::find(job, sample, &pairs, given, max_clusters)?;
-    let pool = pockets::candidates(job, sample, &pairs)?;
+    let (mut partitions, mut pool) = (Vec::new(), Vec::new());
+    if wanted(Kind::Gaps) || wanted(Kind::Gradient) || !given.is_empty() {
+        partitions = partitions::find(job, sample, &pairs, given, max_clusters)?;
+    }
+    if wanted(Kind::Pockets) {
+        pool = pockets::candidates(job, sample, &pairs)?;
+    }
 
     let mut taken = vec![false; sample.columns.len()];
     let mut chosen = pockets::choose(job, sample, &pool, &taken)?;

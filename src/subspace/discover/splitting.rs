@@ -2,7 +2,7 @@
 
 use super::classes::{Classes, MAX_CLASSES};
 use super::factors::factors;
-use super::information::standardize;
+use super::part::Part;
 use super::sample::{Column, Sample};
 use super::valleys::{are_apart, separated_groups};
 use crate::error::Result;
@@ -24,68 +24,13 @@ pub struct Offer {
     pub gaps: bool,
 }
 
-/// The variance along the main axis of some rows, and the rows on either side of its middle.
-///
-/// This is power iteration; a category takes its rows' mean score. With `alike`, every column
-/// weighs the same, and the axis is that of the correlations.
-fn halve(columns: &[&Column], rows: &[u32], alike: bool) -> (f32, [Vec<u32>; 2]) {
-    let centred = |column: &&Column| {
-        let scale = if alike { &column.places } else { &column.levels };
-        let mut values: Vec<f32> = rows.iter().map(|&row| scale[row as usize]).collect();
-        let deviation = standardize(&mut values);
-        if !alike {
-            values.iter_mut().for_each(|value| *value *= deviation);
-        }
-        values
-    };
-    let values: Vec<Vec<f32>> = columns.iter().map(centred).collect();
-    let (mut scores, mut eigenvalue) = (vec![0.0; rows.len()], 0.0);
-    for (index, values) in values.iter().enumerate() {
-        scores.iter_mut().zip(values).for_each(|(score, value)| *score += value / (index + 1) as f32);
-    }
-    for _ in 0..6 {
-        let mut next = vec![0.0; rows.len()];
-        for (column, values) in columns.iter().zip(&values) {
-            if column.categorical {
-                let bins = || rows.iter().map(|&row| column.bins[row as usize] as usize);
-                let mut sums = vec![(0.0, 1.0); column.n_bins() + 1];
-                bins()
-                    .zip(&scores)
-                    .for_each(|(bin, score)| sums[bin] = (sums[bin].0 + score, sums[bin].1 + 1.0));
-                bins().zip(&mut next).for_each(|(bin, score)| *score += sums[bin].0 / sums[bin].1);
-            } else {
-                let slope = dot(values, &scores) / rows.len() as f32;
-                next.iter_mut().zip(values).for_each(|(score, value)| *score += slope * value);
-            }
-        }
-        eigenvalue = standardize(&mut next);
-        scores = next;
-    }
-    let mut sides = [Vec::new(), Vec::new()];
-    rows.iter().zip(scores).for_each(|(&row, score)| sides[usize::from(score > 0.0)].push(row));
-    (eigenvalue, sides)
-}
-
-/// How far the greatest eigenvalue of some rows' correlations is above chance, and one half of them.
-pub fn dependence(columns: &[&Column], rows: &[u32]) -> (f32, Vec<u32>) {
-    let (eigenvalue, [side, _]) = halve(columns, rows, true);
-    (eigenvalue - (1.0 + (columns.len() as f32 / rows.len() as f32).sqrt()).powi(2), side)
-}
-
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let mut sums = [0.0; 8];
-    for (a, b) in a.chunks(8).zip(b.chunks(8)) {
-        sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += a * b);
-    }
-    sums.iter().sum()
-}
-
 fn is_discrete(columns: &[&Column]) -> bool {
     2 * columns.iter().filter(|column| column.categorical || column.n_bins() <= 2).count() > columns.len()
 }
 
 /// The fit with one class more: by a split at a gap, or else one that saves more than `saved` nats.
-fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) -> Option<(Classes, f64)> {
+fn split(sample: &Sample, parts: &[Part], classes: &Classes, saved: f64) -> Option<(Classes, f64)> {
+    let columns = parts[0].columns;
     let refit = |side: &[u32], steps: usize| {
         let mut labels = classes.labels();
         side.iter().for_each(|&row| labels[row as usize] = classes.count as u8);
@@ -93,21 +38,19 @@ fn split(sample: &Sample, columns: &[&Column], classes: &Classes, saved: f64) ->
         let nats = finer.fit(sample, columns, steps);
         finer.rows().iter().all(|rows| rows.len() >= LEAST_ROWS).then_some((finer, nats))
     };
-    let mut large = classes.rows();
-    large.retain(|rows| rows.len() >= 2 * LEAST_ROWS);
-    large.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+    let mut large: Vec<&Part> = parts.iter().filter(|part| part.rows.len() >= 2 * LEAST_ROWS).collect();
+    large.sort_by_key(|part| std::cmp::Reverse(part.rows.len()));
     // The first split must not depend on gaps: it is also how a gradient is halved.
     if classes.count > 1 && !is_discrete(columns) {
-        let halves = large.iter().map(|rows| halve(columns, rows, false).1);
-        let mut at_gaps = halves.filter(|[a, b]| are_apart(columns, a, b)).take(ATTEMPTS);
+        let mut at_gaps = large.iter().map(|part| part.halves()).filter(are_apart).take(ATTEMPTS);
         // EM sees no gap that lies in one column alone, and would blur it.
-        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side, 1)) {
+        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side.rows, 1)) {
             return Some(finer);
         }
     }
-    let by_dependence = |rows: &Vec<u32>| {
-        let (excess, side) = dependence(columns, rows);
-        (rows.len() as f32 * excess, side)
+    let by_dependence = |part: &&Part| {
+        let (excess, side) = part.dependence();
+        (part.rows.len() as f32 * excess, side)
     };
     let mut halves: Vec<_> = large.iter().map(by_dependence).collect();
     halves.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -121,13 +64,18 @@ pub fn offers(job: &Job, sample: &Sample, group: &[usize], max_classes: usize) -
     let discrete = is_discrete(&columns);
     let (mut classes, mut saved) = (Classes::from_labels(&vec![0; sample.n_rows], 1), f64::NEG_INFINITY);
     let (mut best, mut most, mut fruitless) = (Vec::<(f64, Offer)>::new(), 1, 0);
+    let parts_of = |classes: &Classes| -> Vec<Part> {
+        classes.rows().into_iter().map(|rows| Part::new(&columns, rows)).collect()
+    };
+    let mut parts = parts_of(&classes);
     while fruitless < PATIENCE && classes.count < if discrete { MANY } else { MAX_CLASSES } {
         job.check()?;
-        let Some(finer) = split(sample, &columns, &classes, saved) else { break };
+        let Some(finer) = split(sample, &parts, &classes, saved) else { break };
         (classes, saved) = finer;
+        parts = parts_of(&classes);
         let groups = match discrete {
             true => (0..classes.count).map(|class| vec![class]).collect(),
-            false => separated_groups(&columns, classes.rows()),
+            false => separated_groups(&parts),
         };
         if groups.len() > MANY && groups.len() + 2 < classes.count {
             break;
@@ -146,13 +94,13 @@ pub fn offers(job: &Job, sample: &Sample, group: &[usize], max_classes: usize) -
         }
     }
     let is_plain = |classes: &Classes| {
-        let left = classes.rows().into_iter().map(|rows| rows.len() as f32 * dependence(&columns, &rows).0);
+        let left = parts_of(classes).into_iter().map(|part| part.rows.len() as f32 * part.dependence().0);
         left.sum::<f32>() < SLANTED * sample.n_rows as f32
     };
     let finest = best.iter().max_by(|a, b| a.0.total_cmp(&b.0));
-    let parts = finest.map_or(Vec::new(), |(_, offer)| factors(&columns, &offer.classes));
-    let parts = parts.into_iter().map(|classes| Offer { classes, gaps: true });
-    let all = best.into_iter().map(|(_, offer)| offer).chain(parts);
+    let sides = finest.map_or(Vec::new(), |(_, offer)| factors(&columns, &offer.classes));
+    let sides = sides.into_iter().map(|classes| Offer { classes, gaps: true });
+    let all = best.into_iter().map(|(_, offer)| offer).chain(sides);
     let fits =
         |classes: &Classes| classes.count <= max_classes && (classes.count <= MANY || is_plain(classes));
     Ok(all.filter(|offer| fits(&offer.classes)).collect())
