@@ -103,3 +103,9 @@ def test_names_the_fault_in_a_truth_file(tmp_path, text, message):
     (tmp_path / "t.true").write_text(text)
     with pytest.raises(ValueError, match=message):
         metrics.read_truth(tmp_path / "t.true", 5)
+
+
+def test_accuracy_on_many_disjoint_clusters_is_by_majority():
+    rows = np.arange(9000)
+    assert metrics.accuracy(rows // 3, rows // 3) == 1
+    assert metrics.accuracy(rows // 30 * 2 + (rows % 3 == 0), rows // 30) == pytest.approx(2 / 3)

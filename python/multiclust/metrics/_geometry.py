@@ -37,8 +37,8 @@ def adco(
     of profiles is scored. ``found`` may label other rows, ``X_found``. Bae, Bailey and Dong, 2010.
     """
     tables = [_numbers(X)] * 2 if X_found is None else [_numbers(X), _numbers(X_found)]
-    if n_bins < 1 or tables[0].shape[1] != tables[1].shape[1]:
-        raise ValueError("n_bins must be positive, and both tables must have the same columns")
+    if not 1 <= n_bins <= 10_000 or tables[0].shape[1] != tables[1].shape[1]:
+        raise ValueError("n_bins must be from 1 to 10,000, and both tables must have the same columns")
     low, high = np.minimum(*(t.min(axis=0) for t in tables)), np.maximum(*(t.max(axis=0) for t in tables))
 
     def profiles(table: Floats, labels: Labels) -> Floats:
