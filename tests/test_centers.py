@@ -160,3 +160,16 @@ ROWS = np.arange(12.0).reshape(6, 2)
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_sample_of_a_long_table_holds_a_few_far_rows():
+    X = np.random.default_rng(0).normal(size=(100_000, 2)) * 0.01
+    X[:50_000] += 20
+    X[-3:] += 10
+    assert sorted(np.bincount(centers.kmeans(X, 3).labels)) == [3, 49_997, 50_000]
+
+
+def test_kmeans_tells_of_unlike_units():
+    X = np.random.default_rng(0).random((50, 2))
+    assert not centers.KMeans(2).fit(X).notes_
+    assert "scale='standard'" in centers.KMeans(2).fit(X * [1, 100]).notes_[0]

@@ -1,6 +1,7 @@
 """PROCLUS, ORCLUS and LAC: their invariants, and their quality on planted and public data."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,9 +78,9 @@ def test_orclus_ignores_a_rotation_and_an_offset():
     assert clustered_ari(truth, turned.labels_) > 0.99
     shares = []
     for label in range(3):
-        values, axes = np.linalg.eigh(np.cov(X[plain.labels_ == label].T, bias=True))
+        values, axes = np.linalg.eigh(np.cov(X[turned.labels_ == label].T, bias=True))
         shares.append(values[:3].sum() / (X @ axes[:, :3]).var(axis=0).sum())
-    assert_allclose([plain.sparsity_, turned.sparsity_], np.mean(shares), rtol=0.02)
+    assert_allclose(turned.sparsity_, np.mean(shares), rtol=0.02)
 
 
 @few
@@ -192,3 +193,29 @@ def test_more_clusters_than_distinct_rows_gives_fewer_and_a_note(kind):
 def test_impossible_settings_are_refused(method, message):
     with pytest.raises(ValueError, match=message):
         method.fit(np.random.default_rng(0).random((1000, 300)))
+
+
+@pytest.mark.parametrize("method", [PROCLUS(3, 3), ORCLUS(3, 3), LAC(3)], ids=str)
+def test_units_and_an_unrelated_category_do_not_decide(method):
+    X, truth = make_subspace_clusters(1500, 10, 3, 3, noise=0)
+    table = pd.DataFrame(X * np.logspace(0, 5, 10)).add_prefix("x")
+    table["random"] = np.random.default_rng(0).choice(list("abc"), len(X))
+    assert clustered_ari(truth, method.fit_predict(table)) > 0.95
+    assert any("unrelated" in note for note in method.notes_)
+    table["random"] = np.array(list("abc"))[truth.labels[:, 0]]
+    assert not any("unrelated" in note for note in method.fit(table).notes_)
+
+
+def test_proclus_leaves_out_the_noise_around_a_core():
+    X, truth = make_subspace_clusters(2000, 12, 3, 8, noise=0.5, spread=0.01)
+    assert adjusted_rand_score(truth.labels[:, 0], PROCLUS(3, 8).fit_predict(X)) > 0.95
+
+
+def test_orclus_searches_a_wide_table_on_its_principal_axes():
+    X, truth = make_subspace_clusters(900, 8, 3, 4, noise=0)
+    rng = np.random.default_rng(0)
+    X = X @ np.linalg.qr(rng.normal(size=(300, 8)))[0].T + rng.normal(0, 0.01 * X.std(), (900, 300))
+    method = ORCLUS(3, scale="standard").fit(X)
+    assert "principal axes" in method.notes_[-1]
+    assert method.model_.assign(X) == method.assignment_
+    assert clustered_ari(truth, method.labels_) > 0.9

@@ -27,14 +27,21 @@ def _kmeans(n_rows, width, count, spread, n_init):
     yield Case(f"KMeans {name}", lambda: centers.KMeans(count, n_init).fit(X), theirs, 2, quality)
 
 
-def _mixture(n_rows):
-    X, _ = make_blobs(n_rows, 10, centers=5, cluster_std=6, random_state=0)
+def _mixture(n_rows, width, count, covariance):
+    X, _ = make_blobs(n_rows, width, centers=count, cluster_std=6, random_state=0)
+    theirs = mixture.GaussianMixture(count, covariance_type=covariance[:4], random_state=0)
     return Case(
-        f"EM {n_rows:,} x 10, 5 full covariances, from k-means",
-        lambda: centers.fit_mixture(X, centers.kmeans(X, 5).labels).log_likelihood,
-        {"scikit-learn": lambda: mixture.GaussianMixture(5, random_state=0).fit(X).lower_bound_},
+        f"EM {n_rows:,} x {width}, {count} {covariance} covariances, from k-means",
+        lambda: centers.fit_mixture(X, centers.kmeans(X, count).labels, covariance=covariance).log_likelihood,
+        {"scikit-learn": lambda: theirs.fit(X).lower_bound_},
         quality="log-likelihood {:.4f}".format,
     )
+
+
+def _covariance(n_rows, width):
+    X = np.random.default_rng(0).random((n_rows, width))
+    ours = partial(centers.moments, X, np.zeros(n_rows, np.int32))
+    return Case(f"moments {n_rows:,} x {width}", ours, {"NumPy": partial(np.cov, X.T)}, 1)
 
 
 def _projected(method, n_rows, algorithm=None, goal=None):
@@ -57,7 +64,14 @@ def cases(quick):
     yield from _kmeans(1000, 5, 5, 2, 10)
     yield from _kmeans(20_000 // shrink, 50, 30, 10, 3)
     yield from _kmeans(1_000_000 // shrink, 20, 10, 6, 3)
-    yield _mixture(200_000 // shrink)
+    yield from _kmeans(2000 // shrink, 2000, 8, 20, 3)
+    yield from _kmeans(10_000 // shrink, 200, 100, 10, 1)
+    yield from _kmeans(50_000 // shrink, 20, 1000, 3, 1)
+    yield _covariance(10_000 // shrink, 200)
+    yield _covariance(2000 // shrink, 2000)
+    yield _mixture(200_000 // shrink, 10, 5, "full")
+    yield _mixture(10_000 // shrink, 200, 5, "full")
+    yield _mixture(10_000 // shrink, 200, 100, "diagonal")
     yield _projected(PROCLUS(5, 5), 100_000 // shrink, "subspace.PROCLUS", 5)
     yield _projected(ORCLUS(5, 5), 10_000 // shrink, "correlation.ORCLUS", 20)
     for method in (PROCLUS(5, 5), ORCLUS(5, 5), LAC(5)):

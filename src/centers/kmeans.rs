@@ -2,10 +2,12 @@
 //!
 //! A round labels the rows through the scorer. The clusters' sums are kept between rounds, and
 //! only rows that changed cluster are read again, while they are still in the cache.
+//! On a long table the restarts see a weighted sample, and only the best goes on with all rows.
 
 use super::lanes::{for_many_passes, rows_of, task_rows};
+use super::moments::{Shape, of_lists};
 use super::nearest::{check_assigned, close_gaps, costliest, euclidean, own_distances};
-use super::seeding::plus_plus;
+use super::seeding::{coreset, plus_plus};
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::Result;
@@ -206,15 +208,10 @@ fn differing(old: &[i32], new: &[i32], start: usize, out: &mut [u32]) -> usize {
 }
 
 /// The columns' mean variance, on evenly spaced rows.
-fn rough_variance(table: &Table) -> f64 {
-    let rows: Vec<u32> = (0..table.n_rows() as u32).step_by(table.n_rows().div_ceil(512)).collect();
-    let (values, width) = (rows_of(table, &rows), table.n_columns());
-    let squares = |column: usize| {
-        let offsets = || values[column..].iter().step_by(width).map(|x| x - values[column]);
-        let mean = offsets().sum::<f64>() / rows.len() as f64;
-        offsets().map(|x| (x - mean).powi(2)).sum::<f64>()
-    };
-    (0..width).map(squares).sum::<f64>() / values.len() as f64
+fn rough_variance(job: &Job, table: &Table) -> Result<f64> {
+    let rows: Vec<u32> = (0..table.n_rows() as u32).step_by(table.n_rows().div_ceil(TILE)).collect();
+    let all = of_lists(job, table, &[rows], Shape::Diagonal)?.swap_remove(0);
+    Ok(all.scatter.iter().sum::<f64>() / (all.weight * table.n_columns() as f64))
 }
 
 /// Clusters the rows. Too few distinct rows give fewer clusters.
@@ -238,7 +235,7 @@ pub fn kmeans(
         ensure!(valid, "weights must be finite, not negative, and not all zero");
     }
     let (table, width) = (&for_many_passes(table)?, table.n_columns());
-    let least_shift = stop.tolerance * rough_variance(table);
+    let least_shift = stop.tolerance * rough_variance(job, table)?;
     let run = |centers: Vec<f64>| {
         let (totals, labels) = (Totals::new(centers.len() / width, width), vec![-1; table.n_rows()]);
         Run { job, table, weights, origins: centers.clone(), centers, labels, totals }
@@ -253,6 +250,14 @@ pub fn kmeans(
         }
     };
     ensure!(n_clusters > 0 && n_init > 0, "n_clusters and n_init must be positive");
+    let size = n_clusters.saturating_mul(512).max(1 << 14);
+    if size <= table.n_rows() / 4 {
+        let (sample, weights) = coreset(job, table, weights, n_clusters, size, &mut stream(seed, u64::MAX))?;
+        let best = kmeans(job, &sample, Some(&weights), Start::Seeded { n_clusters, n_init, seed }, stop)?;
+        if best.centers.len() == n_clusters * width {
+            return run(best.centers);
+        }
+    }
     job.expect(n_init);
     let restart = |index: usize| {
         let rows = plus_plus(job, table, weights, n_clusters, &mut stream(seed, index as u64))?;

@@ -5,12 +5,12 @@
 
 use std::f64::consts::TAU;
 
-use super::lanes::{lanes_for, load, subtract, sum_across, task_rows, tiles};
+use super::lanes::{add_across, lanes_for, load, task_rows};
 use super::moments::{Moments, Shape, Sums, finish_all};
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::{Error, Result};
-use crate::job::{Job, blocks};
+use crate::job::{Job, blocks, parts};
 use crate::linalg::whitening;
 use crate::model::tile::{Lane, TILE};
 use crate::table::{Rows, Table};
@@ -139,13 +139,17 @@ impl<'a> Posterior<'a> {
         let (width, mut axis) = (self.lanes.len(), Lane::default());
         for ((one, whitened), out) in self.mixture.components.iter().zip(self.whitened).zip(&mut self.shares)
         {
-            subtract(&self.lanes, &one.mean, len, &mut self.offsets);
+            out.0.fill(0.0);
             if self.mixture.shape == Shape::Diagonal {
-                sum_across(&self.offsets, &whitened.factor, len, out, |x, y| (x * y) * (x * y));
+                let values = one.mean.iter().copied().zip(whitened.factor.iter().copied());
+                add_across(&self.lanes, values, len, out, |x, (mean, factor)| ((x - mean) * factor).powi(2));
             } else {
-                out.0.fill(0.0);
+                for ((lane, mean), offsets) in self.lanes.iter().zip(&one.mean).zip(&mut self.offsets) {
+                    offsets.0.iter_mut().zip(&lane.0).for_each(|(offset, x)| *offset = x - mean);
+                }
                 for (index, row) in whitened.factor.chunks(width).enumerate() {
-                    sum_across(&self.offsets, &row[..=index], len, &mut axis, |x, y| x * y);
+                    axis.0.fill(0.0);
+                    add_across(&self.offsets, row[..=index].iter().copied(), len, &mut axis, |x, y| x * y);
                     out.0.iter_mut().zip(&axis.0).for_each(|(sum, z)| *sum += z * z);
                 }
             }
@@ -189,9 +193,9 @@ pub fn expect(job: &Job, table: &Table, mixture: &Mixture, out: &mut [f64]) -> R
     let (n_rows, count, size) = (table.n_rows(), whitened.len(), task_rows(table.n_rows()));
     let tasks = blocks(n_rows, size).zip(out.chunks_mut(size * count));
     let scratch = || Posterior::new(table, mixture, &whitened);
-    let parts = job.map_with(tasks, scratch, |posterior, (rows, out)| {
+    let found = job.map_with(tasks, scratch, |posterior, (rows, out)| {
         let mut likelihood = 0.0;
-        for (span, out) in tiles(rows).zip(out.chunks_mut(TILE * count)) {
+        for (span, out) in parts(rows, TILE).zip(out.chunks_mut(TILE * count)) {
             job.check()?;
             likelihood += posterior.run(table, &Rows::Span(span));
             for (index, shares) in posterior.shares.iter().enumerate() {
@@ -200,7 +204,7 @@ pub fn expect(job: &Job, table: &Table, mixture: &Mixture, out: &mut [f64]) -> R
         }
         Ok(likelihood)
     })?;
-    check_finite(parts.iter().sum::<f64>() / n_rows as f64)
+    check_finite(found.iter().sum::<f64>() / n_rows as f64)
 }
 
 /// An E step that writes labels, and gives the mean log-likelihood and the next M step's moments.
@@ -210,10 +214,10 @@ fn sweep(job: &Job, table: &Table, mixture: &Mixture, labels: &mut [i32]) -> Res
     let means = || mixture.components.iter().map(|one| one.mean.as_slice());
     let tasks = blocks(n_rows, size).zip(labels.chunks_mut(size));
     let scratch = || Posterior::new(table, mixture, &whitened);
-    let parts = job.map_with(tasks, scratch, |posterior, (rows, labels)| {
+    let found = job.map_with(tasks, scratch, |posterior, (rows, labels)| {
         let mut sums: Vec<Sums> = means().map(|_| Sums::new(mixture.shape, width)).collect();
         let mut likelihood = 0.0;
-        for (span, labels) in tiles(rows).zip(labels.chunks_mut(TILE)) {
+        for (span, labels) in parts(rows, TILE).zip(labels.chunks_mut(TILE)) {
             job.check()?;
             likelihood += posterior.run(table, &Rows::Span(span));
             labels.copy_from_slice(&posterior.labels[..labels.len()]);
@@ -223,7 +227,7 @@ fn sweep(job: &Job, table: &Table, mixture: &Mixture, labels: &mut [i32]) -> Res
         }
         Ok((likelihood, sums))
     })?;
-    let (likelihoods, sums): (Vec<f64>, Vec<_>) = parts.into_iter().unzip();
+    let (likelihoods, sums): (Vec<f64>, Vec<_>) = found.into_iter().unzip();
     Ok((check_finite(likelihoods.iter().sum::<f64>() / n_rows as f64)?, finish_all(sums, means())?))
 }
 

@@ -1,12 +1,12 @@
 //! The weight, mean and scatter of groups of rows.
 
-use super::lanes::{add_dots, dot, lanes_for, load, rows_of, subtract, task_rows, tiles};
+use super::lanes::{add_products, dot, lanes_for, load, rows_of, task_rows};
 use super::nearest::members;
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::Result;
-use crate::job::{Job, blocks, check_memory};
-use crate::model::tile::{Lane, TILE};
+use crate::job::{Job, blocks, check_memory, parts};
+use crate::model::tile::{GROUP, Lane, TILE};
 use crate::table::{Rows, Table};
 
 /// Which products of columns are summed.
@@ -67,10 +67,17 @@ pub struct Moments {
 }
 
 impl Moments {
+    pub fn empty(shape: Shape, width: usize) -> Self {
+        Self { weight: 0.0, mean: vec![0.0; width], scatter: vec![0.0; shape.len(width)] }
+    }
+
     /// The moments of two groups together.
     pub fn merged(&self, other: &Self, shape: Shape) -> Self {
         if self.weight == 0.0 {
             return other.clone();
+        }
+        if other.weight == 0.0 {
+            return self.clone();
         }
         let weight = self.weight + other.weight;
         let share = other.weight / weight;
@@ -82,6 +89,16 @@ impl Moments {
             mean: self.mean.iter().zip(&gap).map(|(mean, gap)| mean + share * gap).collect(),
             scatter,
         }
+    }
+
+    /// The moments of a group less those of a part of it.
+    pub fn without(&self, mut part: Self, shape: Shape) -> Self {
+        if part.weight == self.weight {
+            return Self::empty(shape, self.mean.len());
+        }
+        part.weight = -part.weight;
+        part.scatter.iter_mut().for_each(|sum| *sum = -*sum);
+        self.merged(&part, shape)
     }
 }
 
@@ -101,21 +118,39 @@ impl Sums {
 
     /// Adds a tile of rows. `offsets` is scratch space, a lane per column.
     pub fn add(&mut self, lanes: &[Lane], weights: &Lane, len: usize, origin: &[f64], offsets: &mut [Lane]) {
-        let (width, mut weighted, mut ones) = (lanes.len(), Lane::default(), Lane::default());
+        // A row's offsets are scaled by the root of its weight, so that their products carry it.
+        let (mut roots, mut rows, mut count) = (Lane::default(), [0_u8; TILE], 0);
         crate::vectorized!({
-            ones.0[..len].fill(1.0);
-            subtract(lanes, origin, len, offsets);
-            self.weight += dot(weights, &ones, len);
-            for (a, offset) in offsets.iter().enumerate() {
-                for ((out, x), weight) in weighted.0[..len].iter_mut().zip(&offset.0).zip(&weights.0) {
-                    *out = weight * x;
+            roots.0[..len].iter_mut().zip(&weights.0).for_each(|(root, weight)| *root = weight.sqrt());
+            // Most rows of a mixture have no weight in most of its components.
+            let is_sparse = 4 * roots.0.iter().filter(|&&root| root > 0.0).count() < len;
+            if is_sparse {
+                for row in 0..len {
+                    (rows[count], roots.0[count]) = (row as u8, roots.0[row]);
+                    count += usize::from(roots.0[row] > 0.0);
                 }
-                self.first[a] += dot(&weighted, &ones, len);
-                if self.shape == Shape::Diagonal {
-                    self.second[a] += dot(&weighted, offset, len);
+                roots.0[count..].fill(0.0);
+            }
+            let len = if is_sparse { count } else { len };
+            self.weight += dot(&roots, &roots, len);
+            for (column, (lane, &y)) in lanes.iter().zip(origin).enumerate().filter(|_| len > 0) {
+                let out = &mut offsets[if self.shape == Shape::Full { column } else { 0 }];
+                let scaled = out.0[..len].iter_mut().zip(&roots.0);
+                if is_sparse {
+                    scaled
+                        .zip(&rows)
+                        .for_each(|((out, root), &row)| *out = root * (lane.0[row as usize] - y));
                 } else {
-                    add_dots(&weighted, offsets, len, &mut self.second[a * width..][..=a]);
+                    scaled.zip(&lane.0).for_each(|((out, root), x)| *out = root * (x - y));
                 }
+                out.0[len..len.next_multiple_of(GROUP)].fill(0.0);
+                self.first[column] += dot(out, &roots, len);
+                if self.shape == Shape::Diagonal {
+                    self.second[column] += dot(out, out, len);
+                }
+            }
+            if self.shape == Shape::Full && len > 0 {
+                add_products(offsets, len, &mut self.second);
             }
         });
     }
@@ -130,7 +165,7 @@ impl Sums {
         let Self { shape, weight, first, second: mut scatter } = self;
         let width = first.len();
         if weight < f64::MIN_POSITIVE {
-            return Ok(Moments { weight: 0.0, mean: vec![0.0; width], scatter: vec![0.0; scatter.len()] });
+            return Ok(Moments::empty(shape, width));
         }
         if shape == Shape::Full {
             for a in 0..width {
@@ -219,10 +254,10 @@ fn of_weights(job: &Job, table: &Table, weights: &Table, shape: Shape) -> Result
     })?;
     let origins = rows_of(table, &heaviest);
     let scratch = || (lanes_for(table), lanes_for(table), Lane::default());
-    let parts =
+    let found =
         job.map_with(blocks(n_rows, task_rows(n_rows)), scratch, |(lanes, offsets, weight), rows| {
             let mut sums: Vec<Sums> = (0..count).map(|_| Sums::new(shape, width)).collect();
-            for span in tiles(rows) {
+            for span in parts(rows, TILE) {
                 job.check()?;
                 let rows = Rows::Span(span);
                 load(table, &rows, lanes);
@@ -233,5 +268,5 @@ fn of_weights(job: &Job, table: &Table, weights: &Table, shape: Shape) -> Result
             }
             Ok(sums)
         })?;
-    finish_all(parts, origins.chunks(width))
+    finish_all(found, origins.chunks(width))
 }

@@ -1,13 +1,13 @@
 //! The nearest centre, through the scorer, and what is derived from its labels.
 
 use super::check_finite;
-use super::lanes::{Reader, task_rows, tiles};
+use super::lanes::{band_for, task_rows};
 use crate::error::Result;
-use crate::job::{Job, blocks};
-use crate::model::tile::{Lane, TILE};
+use crate::job::{Job, blocks, parts};
+use crate::model::tile::TILE;
 use crate::model::{Cluster, Combine, Measure, Model, Normalization, Rule, View};
 use crate::score::{Pass, Scorer};
-use crate::table::Table;
+use crate::table::{Rows, Table};
 
 /// The scorer of centres, given one after another, that span all `width` columns.
 pub fn euclidean(centers: &[f64], width: usize) -> Result<Scorer> {
@@ -40,13 +40,15 @@ pub fn own_distances(job: &Job, table: &Table, centers: &[f64], labels: &[i32]) 
         (0..width).map(|column| centers.iter().skip(column).step_by(width).copied().collect()).collect();
     let (mut distances, size) = (vec![0.0; labels.len()], task_rows(labels.len()));
     job.map(blocks(labels.len(), size).zip(distances.chunks_mut(size)), |(rows, out)| {
-        let (mut reader, mut values) = (Reader::new(table), Lane::default());
-        for (span, out) in tiles(rows).zip(out.chunks_mut(TILE)) {
-            for (column, centers) in by_column.iter().enumerate() {
-                reader.read(column, &span, &mut values);
-                for ((sum, x), &label) in out.iter_mut().zip(&values.0).zip(&labels[span.clone()]) {
-                    let difference = x - centers.get(label as usize).unwrap_or(&f64::NAN);
-                    *sum += difference * difference;
+        let mut band = band_for(table);
+        for (span, out) in parts(rows, TILE).zip(out.chunks_mut(TILE)) {
+            for columns in blocks(width, band.len()) {
+                table.read_columns(columns.clone(), &Rows::Span(span.clone()), &mut band);
+                for (values, centers) in band.iter().zip(&by_column[columns]) {
+                    for ((sum, x), &label) in out.iter_mut().zip(&values.0).zip(&labels[span.clone()]) {
+                        let difference = x - centers.get(label as usize).unwrap_or(&f64::NAN);
+                        *sum += difference * difference;
+                    }
                 }
             }
         }

@@ -5,14 +5,15 @@
 
 use rand::RngExt;
 
-use super::lanes::{Reader, dot, lanes_for, rows_of, sum_across, task_rows};
+use super::lanes::{band_for, by_column, distances_to, dot, rows_of, task_rows};
+use super::nearest::{self, euclidean, own_distances};
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::Result;
 use crate::job::{Job, blocks};
 use crate::model::tile::{Lane, TILE};
-use crate::random::Rng;
-use crate::table::Table;
+use crate::random::{Rng, sample_rows};
+use crate::table::{Rows, Table};
 
 /// What is known about one tile of rows.
 struct Patch {
@@ -23,7 +24,8 @@ struct Patch {
     closest: Lane,
     potential: f64,
     /// The same two if a candidate were added.
-    trials: Vec<(Lane, f64)>,
+    trials: Vec<Lane>,
+    potentials: Vec<f64>,
 }
 
 /// The position that a point of `0..Σ masses` falls on, and how far into it. Never one of mass 0.
@@ -49,15 +51,11 @@ fn draw(patches: &[Patch], total: f64, rng: &mut Rng) -> u32 {
 fn try_candidates(job: &Job, table: &Table, rows: &[u32], first: bool, patches: &mut [Patch]) -> Result<()> {
     let (candidates, size) = (rows_of(table, rows), task_rows(table.n_rows()));
     let tasks = (0..).step_by(size).zip(patches.chunks_mut(size / TILE));
-    let work = |lanes: &mut Vec<Lane>, (start, patches): (usize, &mut [Patch])| {
-        let mut reader = Reader::new(table);
+    let work = |band: &mut Vec<Lane>, (start, patches): (usize, &mut [Patch])| {
         for (start, patch) in (start..).step_by(TILE).zip(patches) {
-            let len = patch.len;
-            reader.load(&(start..start + len), lanes);
-            crate::vectorized!(for (center, (trial, potential)) in
-                candidates.chunks(lanes.len()).zip(&mut patch.trials)
-            {
-                sum_across(lanes, center, len, trial, |x, y| (x - y) * (x - y));
+            let (len, trials) = (patch.len, &mut patch.trials[..rows.len()]);
+            distances_to(table, start..start + len, &candidates, band, trials, |offset| offset * offset);
+            crate::vectorized!(for (trial, potential) in trials.iter_mut().zip(&mut patch.potentials) {
                 if !first {
                     for (new, &old) in trial.0.iter_mut().zip(&patch.closest.0) {
                         *new = if old < *new { old } else { *new };
@@ -69,7 +67,7 @@ fn try_candidates(job: &Job, table: &Table, rows: &[u32], first: bool, patches: 
         }
         Ok(())
     };
-    job.map_with(tasks, || lanes_for(table), work).map(drop)
+    job.map_with(tasks, || band_for(table), work).map(drop)
 }
 
 /// The rows chosen as centres: `count`, or as many as are distinct and have weight.
@@ -89,7 +87,14 @@ pub fn plus_plus(
             None => lane.0[..len].fill(1.0),
         }
         let (closest, trials) = (Lane([1.0; TILE]), vec![Default::default(); n_trials]);
-        Patch { len, potential: dot(&lane, &closest, len), weights: lane, closest, trials }
+        Patch {
+            len,
+            potential: dot(&lane, &closest, len),
+            weights: lane,
+            closest,
+            trials,
+            potentials: vec![0.0; n_trials],
+        }
     };
     let mut patches: Vec<Patch> = blocks(table.n_rows(), TILE).map(patch).collect();
     let mut total: f64 = patches.iter().map(|patch| patch.potential).sum();
@@ -100,12 +105,12 @@ pub fn plus_plus(
             (0..if first { 1 } else { n_trials }).map(|_| draw(&patches, total, rng)).collect();
         try_candidates(job, table, &rows, first, &mut patches)?;
         let potential =
-            |trial: usize| (trial, patches.iter().map(|patch| patch.trials[trial].1).sum::<f64>());
+            |trial: usize| (trial, patches.iter().map(|patch| patch.potentials[trial]).sum::<f64>());
         let (best, least) =
             (0..rows.len()).map(potential).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         for patch in &mut patches {
-            patch.closest.clone_from(&patch.trials[best].0);
-            patch.potential = patch.trials[best].1;
+            patch.closest.clone_from(&patch.trials[best]);
+            patch.potential = patch.potentials[best];
         }
         total = check_finite(least)?;
         if first && total < 1e-280 {
@@ -117,4 +122,37 @@ pub fn plus_plus(
         chosen.push(rows[best]);
     }
     Ok(chosen)
+}
+
+/// About `size` weighted rows on which any centres cost about what they do on the table.
+///
+/// Half are drawn by weight and half by their cost under rough centres, so that a few far rows
+/// are not missed (Bachem, Lucic and Krause, 2018).
+pub fn coreset(
+    job: &Job,
+    table: &Table,
+    weights: Option<&[f64]>,
+    count: usize,
+    size: usize,
+    rng: &mut Rng,
+) -> Result<(Table, Vec<f64>)> {
+    let even = by_column(table, &Rows::Picked(&sample_rows(rng, table.n_rows(), size / 4)))?;
+    let centers = rows_of(&even, &plus_plus(job, &even, None, count, rng)?);
+    let labels = nearest::labels(job, table, &euclidean(&centers, table.n_columns())?)?;
+    let distances = own_distances(job, table, &centers, &labels)?;
+    let weighted = || {
+        distances.iter().enumerate().map(|(row, &distance)| (weights.map_or(1.0, |all| all[row]), distance))
+    };
+    let (mass, cost) = weighted()
+        .fold((0.0, 0.0), |(mass, cost), (weight, distance)| (mass + weight, cost + weight * distance));
+    let cost = check_finite(cost)?.max(f64::MIN_POSITIVE);
+    let (mut rows, mut kept) = (Vec::new(), Vec::new());
+    for ((weight, distance), row) in weighted().zip(0..) {
+        let chance = (0.5 * size as f64 * (weight / mass + weight * distance / cost)).min(1.0);
+        if rng.random::<f64>() < chance {
+            rows.push(row);
+            kept.push(weight / chance);
+        }
+    }
+    Ok((by_column(table, &Rows::Picked(&rows))?, kept))
 }

@@ -1,10 +1,12 @@
 """Plain k-means as an estimator."""
 
 from multiclust import _core
+from multiclust._frame import Frame
 from multiclust._messages import counted
 from multiclust.centers._engines import kmeans
 from multiclust.centers._views import center_view
-from multiclust.estimator import Count, Estimator, Features, Found, NonNegative
+from multiclust.estimator import Count, Estimator, Features, Found, NonNegative, Runs
+from multiclust.estimator.scaling import have_unlike_units
 from multiclust.model import Measure
 
 
@@ -24,7 +26,8 @@ class KMeans(Estimator):
     n_clusters : int
         Too few distinct rows give fewer.
     n_init : int
-        The number of runs. The one with the least ``inertia_`` is kept.
+        The number of runs. The one with the least ``inertia_`` is kept. On a long table they see a
+        weighted sample, and the best goes on with all rows.
     max_iter : int
         The most rounds of a run.
     tol : float
@@ -32,9 +35,15 @@ class KMeans(Estimator):
     """
 
     n_clusters: Count = 8
-    n_init: Count = 3
+    n_init: Runs = 3
     max_iter: Count = 300
     tol: NonNegative = 1e-4
+
+    def _features(self, frame: Frame) -> Features:
+        features = super()._features(frame)
+        if self.scale is None and features.n_features and have_unlike_units(features):
+            features.notes.append("The widest columns decide the distances; scale='standard' evens them out.")
+        return features
 
     def _fit(self, features: Features) -> Found:
         centers, labels, self.inertia_, self.n_iter_ = kmeans(

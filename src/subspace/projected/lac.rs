@@ -7,7 +7,7 @@ use super::Search;
 use crate::centers::check_finite;
 use crate::centers::lanes::rows_of;
 use crate::centers::moments::{Moments, Shape, of_lists};
-use crate::centers::nearest::{self, check_assigned, close_gaps, costliest, members, own_distances};
+use crate::centers::nearest::{self, check_assigned, close_gaps, costliest, own_distances};
 use crate::centers::seeding::plus_plus;
 use crate::error::Result;
 use crate::job::Job;
@@ -16,7 +16,7 @@ use crate::score::Scorer;
 use crate::table::Table;
 
 /// Labels hold when at most one row in this many changes.
-const HOLD: usize = 10_000;
+const HOLD: usize = 1000;
 
 /// Centres and weights have a row per cluster. Each row of weights sums to 1.
 pub struct Weighted {
@@ -49,8 +49,22 @@ impl Weighted {
         Ok(labels)
     }
 
-    fn groups(&self, job: &Job, table: &Table, labels: &[i32]) -> Result<Vec<Moments>> {
-        of_lists(job, table, &members(labels, self.centers.len() / table.n_columns()), Shape::Diagonal)
+    /// Labels the rows anew, and brings the clusters' moments up to date from the rows that moved.
+    fn relabel(&mut self, job: &Job, table: &Table, groups: &mut [Moments]) -> Result<()> {
+        let labels = self.assign(job, table)?;
+        let (mut joined, mut left) = (vec![Vec::new(); groups.len()], vec![Vec::new(); groups.len()]);
+        for ((&old, &new), row) in
+            self.labels.iter().zip(&labels).zip(0..).filter(|((old, new), _)| old != new)
+        {
+            joined[new as usize].push(row);
+            left.get_mut(old as usize).into_iter().for_each(|rows| rows.push(row));
+        }
+        let changes = |lists: &[Vec<u32>]| of_lists(job, table, lists, Shape::Diagonal);
+        for ((group, joined), left) in groups.iter_mut().zip(changes(&joined)?).zip(changes(&left)?) {
+            *group = group.merged(&joined, Shape::Diagonal).without(left, Shape::Diagonal);
+        }
+        self.labels = labels;
+        Ok(())
     }
 
     /// Sets the weights from the spread about the centres, and returns the objective: over the
@@ -70,14 +84,14 @@ impl Weighted {
     }
 
     /// Moves the centres to the means, and those of empty clusters to the farthest rows.
-    fn recenter(&mut self, job: &Job, table: &Table, groups: &[Moments], labels: &[i32]) -> Result<()> {
+    fn recenter(&mut self, job: &Job, table: &Table, groups: &[Moments]) -> Result<()> {
         let width = table.n_columns();
         let (full, empty): (Vec<usize>, Vec<usize>) =
             (0..groups.len()).partition(|&c| groups[c].weight > 0.0);
         full.iter()
             .for_each(|&label| self.centers[label * width..][..width].copy_from_slice(&groups[label].mean));
         if !empty.is_empty() {
-            let rows = costliest(&own_distances(job, table, &self.centers, labels)?, empty.len());
+            let rows = costliest(&own_distances(job, table, &self.centers, &self.labels)?, empty.len());
             for (label, row) in empty.iter().zip(rows_of(table, &rows).chunks(width)) {
                 self.centers[label * width..][..width].copy_from_slice(row);
                 self.weights[label * width..][..width].fill(1.0 / width as f64);
@@ -88,18 +102,18 @@ impl Weighted {
 
     /// Runs rounds until the labels hold, and ends with an assignment.
     fn converge(mut self, job: &Job, table: &Table, bandwidth: f64, max_iter: usize) -> Result<(f64, Self)> {
-        let mut objective = f64::INFINITY;
-        (self.labels, self.n_iter) = (self.assign(job, table)?, 0);
+        let (width, mut objective) = (table.n_columns(), f64::INFINITY);
+        let mut groups = vec![Moments::empty(Shape::Diagonal, width); self.centers.len() / width];
+        (self.labels, self.n_iter) = (vec![-1; table.n_rows()], 0);
+        self.relabel(job, table, &mut groups)?;
         while self.n_iter < max_iter {
             self.n_iter += 1;
-            objective = self.weigh(&self.groups(job, table, &self.labels)?, bandwidth)?;
-            let between = self.assign(job, table)?;
-            self.recenter(job, table, &self.groups(job, table, &between)?, &between)?;
-            let labels = self.assign(job, table)?;
-            let changed = |other: &[i32]| labels.iter().zip(other).filter(|(a, b)| a != b).count();
-            let moved = changed(&self.labels);
-            self.labels = labels;
-            if moved <= table.n_rows() / HOLD {
+            let before = self.labels.clone();
+            objective = self.weigh(&groups, bandwidth)?;
+            self.relabel(job, table, &mut groups)?;
+            self.recenter(job, table, &groups)?;
+            self.relabel(job, table, &mut groups)?;
+            if before.iter().zip(&self.labels).filter(|(a, b)| a != b).count() <= table.n_rows() / HOLD {
                 break;
             }
         }
@@ -110,7 +124,11 @@ impl Weighted {
 /// Clusters the rows. Every row has its nearest centre, and every centre has a row.
 pub fn lac(job: &Job, table: &Table, search: Search, bandwidth: f64, max_iter: usize) -> Result<Weighted> {
     let width = table.n_columns();
-    let sample = &search.sample(table, search.n_clusters.saturating_mul(512).max(8192))?;
+    let sample = &search.sample(
+        table,
+        search.n_clusters.saturating_mul(512).max(8192),
+        search.n_clusters.saturating_mul(128),
+    )?;
     let mut best = search.best(job, |rng| {
         let centers = rows_of(sample, &plus_plus(job, sample, None, search.n_clusters, rng)?);
         let weights = vec![1.0 / width as f64; centers.len()];

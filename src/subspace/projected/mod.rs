@@ -23,10 +23,12 @@ pub struct Search {
 }
 
 impl Search {
-    /// A copy of at most `size` random rows.
-    fn sample(&self, table: &Table, size: usize) -> Result<Table> {
+    /// A copy of at most `size` random rows. A very wide table gives fewer, but `least` in any case.
+    fn sample(&self, table: &Table, size: usize, least: usize) -> Result<Table> {
+        const CELLS: usize = 1 << 20;
         check_not_empty(table)?;
         ensure!(self.n_clusters > 0 && self.n_init > 0, "n_clusters and n_init must be positive");
+        let size = size.min(CELLS / table.n_columns()).max(least);
         let rows = sample_rows(&mut stream(self.seed, u64::MAX), table.n_rows(), size);
         let bytes = 16.0 * rows.len() as f64 * table.n_columns() as f64;
         check_memory(bytes, "a sample of the rows", "lower n_clusters, or choose fewer columns")?;

@@ -161,7 +161,7 @@ pub fn orclus(job: &Job, table: &Table, search: Search, n_dims: usize, n_seeds: 
     );
     let bytes = 8.0 * search.n_init as f64 * seeds * (seeds + size * (6.0 * size + 512.0));
     check_memory(bytes, "the seeds' covariances", "lower n_seeds or n_init, or choose fewer columns")?;
-    let sample = &search.sample(table, (n_seeds * 8 * width).max(8192))?;
+    let sample = &search.sample(table, 8192, n_seeds * 8 * width)?;
     let mut groups = search.best(job, |rng| run(job, sample, search.n_clusters, n_dims, n_seeds, rng))?;
     if sample.n_rows() < table.n_rows() {
         groups = regroup(job, table, &scorer(&flats(job, &groups, n_dims)?)?)?;

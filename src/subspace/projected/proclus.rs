@@ -8,7 +8,8 @@
 //!   medoid moved to the member nearest its centroid.
 //!
 //! A medoid reaches as far as the nearest other one. Where clusters touch, that alone would make
-//! noise of half the rows, so it also reaches twice the median distance of its own rows.
+//! noise of half the rows, so it also reaches twice the median distance of its own rows. But
+//! where its rows are a core with a wide gap around it, it reaches only into that gap.
 //!
 //! The climb's cost does not depend on the number of rows. The refinement takes three passes.
 
@@ -16,12 +17,12 @@ use rand::RngExt;
 
 use super::Search;
 use crate::centers::check_finite;
-use crate::centers::lanes::{lanes_for, load, sum_across, task_rows, tiles};
+use crate::centers::lanes::{band_for, distances_to, task_rows};
 use crate::centers::nearest::{self, check_assigned, close_gaps, members};
 use crate::centers::seeding::locate;
 use crate::error::Result;
-use crate::job::{Job, blocks};
-use crate::model::tile::Lane;
+use crate::job::{Job, blocks, parts};
+use crate::model::tile::{Lane, TILE};
 use crate::model::{Cluster, Combine, Measure, Model, Normalization, Rule, View};
 use crate::random::{Rng, sample_rows};
 use crate::score::Scorer;
@@ -44,10 +45,16 @@ pub struct Projection {
 
 /// Gives each medoid its two columns of lowest standardised spread, then the lowest of all that
 /// are left, until they have `avg_dims` on average. `spreads` has a row per medoid.
-pub fn choose_dims(spreads: &[f64], width: usize, avg_dims: f64) -> Vec<Vec<usize>> {
+fn choose_dims(spreads: &[f64], width: usize, avg_dims: f64) -> Vec<Vec<usize>> {
     let count = spreads.len() / width;
     let total = ((count as f64 * avg_dims).round() as usize).clamp(count, count * width);
     let least = (total / count).min(2);
+    let lowest_first = |entries: &mut [(f64, usize, usize)], count: usize| {
+        if count < entries.len() {
+            entries
+                .select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        }
+    };
     let (mut dims, mut rest) = (Vec::new(), Vec::new());
     for (label, spreads) in spreads.chunks(width).enumerate() {
         let unit = spreads.iter().fold(f64::MIN_POSITIVE, |most, &spread| most.max(spread));
@@ -56,11 +63,11 @@ pub fn choose_dims(spreads: &[f64], width: usize, avg_dims: f64) -> Vec<Vec<usiz
         let deviation = (offsets().map(|x| x * x).sum::<f64>() / (width - 1) as f64).sqrt();
         let score = |offset: f64| if deviation > 0.0 { offset / deviation } else { 0.0 };
         let mut ranked: Vec<_> = offsets().enumerate().map(|(dim, x)| (score(x), label, dim)).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        lowest_first(&mut ranked, least);
         dims.push(ranked.drain(..least).map(|entry| entry.2).collect::<Vec<_>>());
         rest.append(&mut ranked);
     }
-    rest.sort_by(|a, b| a.0.total_cmp(&b.0));
+    lowest_first(&mut rest, total - count * least);
     rest[..total - count * least].iter().for_each(|&(_, label, dim)| dims[label].push(dim));
     dims.iter_mut().for_each(|dims| dims.sort_unstable());
     dims
@@ -91,17 +98,28 @@ fn assign(job: &Job, table: &Table, clusters: Vec<Cluster>, rule: Rule) -> Resul
     Ok(labels)
 }
 
-/// Per cluster and column, Σ term(x - the cluster's point) over rows given one after another.
-fn sum_offsets(values: &[f64], labels: &[i32], points: &[&[f64]], term: impl Fn(f64) -> f64) -> Vec<f64> {
+/// Per cluster and column, Σ |x - the cluster's point| over rows given one after another, noise aside.
+fn sum_offsets(values: &[f64], labels: &[i32], points: &[&[f64]]) -> Vec<f64> {
     let width = points[0].len();
     let mut sums = vec![0.0; points.len() * width];
     crate::vectorized!(for (row, &label) in values.chunks_exact(width).zip(labels) {
-        let sums = &mut sums[label as usize * width..][..width];
-        for ((sum, x), y) in sums.iter_mut().zip(row).zip(points[label as usize]) {
-            *sum += term(x - y);
+        let Some(point) = points.get(label as usize) else { continue };
+        for ((sum, x), y) in sums[label as usize * width..].iter_mut().zip(row).zip(*point) {
+            *sum += (x - y).abs();
         }
     });
     sums
+}
+
+/// A radius in the gap between a core and the noise around it, if these ascending distances show one.
+fn around_core(distances: &[f64]) -> Option<f64> {
+    let count = distances.len();
+    let gap = |core: usize| {
+        let edge = distances[core - 1];
+        let within = distances.partition_point(|&distance| distance <= 2.0 * edge);
+        (edge > 0.0 && 10 * (within - core) < core && 20 * (count - within) > count).then_some(2.0 * edge)
+    };
+    ((count / 10).max(10)..count).find_map(gap)
 }
 
 /// A set of medoids on the sample, with the clusters that they give.
@@ -133,16 +151,16 @@ impl Climb<'_> {
     /// Per column, the summed distance from a medoid to the rows nearest to it in all columns.
     fn local_spreads(&self, medoid: usize, count: usize) -> Vec<f64> {
         let (n_rows, point) = (self.sample.n_rows(), self.rows(&[medoid]));
-        let (mut lanes, mut lane, mut near) = (lanes_for(self.sample), Lane::default(), Vec::new());
-        for span in tiles(0..n_rows) {
-            load(self.sample, &Rows::Span(span.clone()), &mut lanes);
-            crate::vectorized!(sum_across(&lanes, point[0], span.len(), &mut lane, |x, y| (x - y).abs()));
-            near.extend(lane.0.iter().map(|distance| distance.to_bits()).zip(span));
+        let (mut band, mut lane, mut near) = (band_for(self.sample), [Lane::default()], Vec::new());
+        for span in blocks(n_rows, TILE) {
+            distances_to(self.sample, span.clone(), point[0], &mut band, &mut lane, f64::abs);
+            near.extend(lane[0].0.iter().map(|distance| distance.to_bits()).zip(span));
         }
         let size = (n_rows / (2 * count)).max(4).min(n_rows);
         near.select_nth_unstable(size - 1);
-        let rows: Vec<usize> = near[..size].iter().map(|pair| pair.1).collect();
-        sum_offsets(&self.rows(&rows).concat(), &vec![0; size], &point, f64::abs)
+        let mut labels = vec![-1; n_rows];
+        near[..size].iter().for_each(|&(_, row)| labels[row] = 0);
+        sum_offsets(self.values, &labels, &point)
     }
 
     /// Assigns the rows to medoids with these spreads.
@@ -152,9 +170,15 @@ impl Climb<'_> {
         let labels = assign(self.job, self.sample, clusters_of(&points, &dims), Rule::Best)?;
         let mut sizes = vec![0; medoids.len()];
         labels.iter().for_each(|&label| sizes[label as usize] += 1);
-        let mut centroids = sum_offsets(self.values, &labels, &points, |offset| offset);
-        for ((centroid, point), &size) in centroids.chunks_mut(width).zip(&points).zip(&sizes) {
-            centroid.iter_mut().zip(*point).for_each(|(sum, y)| *sum = y + *sum / size.max(1) as f64);
+        // A centroid counts only in its cluster's columns.
+        let mut centroids = vec![0.0; medoids.len() * width];
+        for (row, label) in self.values.chunks_exact(width).zip(labels.iter().map(|&label| label as usize)) {
+            let (sums, point) = (&mut centroids[label * width..][..width], &points[label][..width]);
+            dims[label].iter().for_each(|&dim| sums[dim] += row[dim] - point[dim]);
+        }
+        for (label, centroid) in centroids.chunks_mut(width).enumerate() {
+            let size = sizes[label].max(1) as f64;
+            dims[label].iter().for_each(|&dim| centroid[dim] = points[label][dim] + centroid[dim] / size);
         }
         let distance = |(row, &label): (&[f64], &i32)| {
             segmental(row, &centroids[label as usize * width..], &dims[label as usize])
@@ -165,7 +189,7 @@ impl Climb<'_> {
     }
 
     fn spreads(&self, medoids: &[usize], labels: &[i32]) -> Vec<f64> {
-        sum_offsets(self.values, labels, &self.rows(medoids), f64::abs)
+        sum_offsets(self.values, labels, &self.rows(medoids))
     }
 
     /// Centres the medoids and chooses their columns anew, for as long as that pays.
@@ -204,7 +228,7 @@ impl Climb<'_> {
         self.refine(self.evaluate(medoids, &spreads)?)
     }
 
-    /// The clusters, each reaching to the nearest other medoid, but at least over most of its rows.
+    /// The clusters, each with its radius.
     fn bounded(&self, medoids: &[&[f64]], dims: &[Vec<usize>]) -> Result<Vec<Cluster>> {
         let mut clusters = clusters_of(medoids, dims);
         let labels = assign(self.job, self.sample, clusters.clone(), Rule::Best)?;
@@ -215,7 +239,8 @@ impl Climb<'_> {
             let mut own: Vec<f64> = self.rows(&rows).iter().map(distance).collect();
             own.sort_unstable_by(f64::total_cmp);
             let usual = 2.0 * own.get(own.len() / 2).unwrap_or(&0.0);
-            clusters[label].radii = Some(vec![others.map(distance).fold(f64::INFINITY, f64::min).max(usual)]);
+            let reach = others.map(distance).fold(f64::INFINITY, f64::min).max(usual);
+            clusters[label].radii = Some(vec![around_core(&own).map_or(reach, |radius| radius.min(reach))]);
         }
         Ok(clusters)
     }
@@ -245,23 +270,27 @@ fn table_spreads(job: &Job, table: &Table, labels: &[i32], medoids: &[&[f64]]) -
         total
     };
     let of_tile = |span: std::ops::Range<usize>| {
-        sum_offsets(&table.gather(&columns, &Rows::Span(span.clone())), &labels[span], medoids, f64::abs)
+        sum_offsets(&table.gather(&columns, &Rows::Span(span.clone())), &labels[span], medoids)
     };
     let tasks = blocks(table.n_rows(), task_rows(table.n_rows()));
-    let parts = job.map(tasks, |rows| Ok(tiles(rows).map(of_tile).reduce(add)))?;
-    Ok(parts.into_iter().flatten().reduce(add).unwrap_or_default())
+    let sums = job.map(tasks, |rows| Ok(parts(rows, TILE).map(of_tile).reduce(add)))?;
+    Ok(sums.into_iter().flatten().reduce(add).unwrap_or_default())
 }
 
 /// Clusters the rows. A medoid that wins no row, which takes tied values, is dropped.
 pub fn proclus(job: &Job, table: &Table, search: Search, avg_dims: f64) -> Result<Projection> {
     let width = table.n_columns();
-    let sample = &search.sample(table, search.n_clusters.saturating_mul(256).max(2048))?;
+    let sample = &search.sample(
+        table,
+        search.n_clusters.saturating_mul(256).max(2048),
+        search.n_clusters.saturating_mul(64),
+    )?;
     let values = &sample.gather(&(0..width).collect::<Vec<_>>(), &Rows::Span(0..sample.n_rows()));
     let climb = Climb { job, sample, values, avg_dims };
     let best = search.best(job, |rng| climb.run(search.n_clusters, rng))?;
 
     let mut medoids = climb.rows(&best.medoids);
-    let labels = assign(job, table, clusters_of(&medoids, &best.dims), Rule::Best)?;
+    let labels = assign(job, table, climb.bounded(&medoids, &best.dims)?, Rule::BestWithinOwn)?;
     let mut spreads = table_spreads(job, table, &labels, &medoids)?;
     check_finite(spreads.iter().sum())?;
     loop {

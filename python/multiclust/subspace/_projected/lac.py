@@ -6,9 +6,10 @@ import numpy as np
 
 from multiclust import _core
 from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Count, Estimator, Features, Found, Positive
-from multiclust.estimator.prepare import Scale
+from multiclust.estimator import Count, Estimator, Features, Found, Positive, Runs
+from multiclust.estimator.scaling import Scale
 from multiclust.model import Cluster, Field, Measure, Ref, View
+from multiclust.subspace._projected.defaults import informative
 
 
 class LAC(Estimator):
@@ -32,12 +33,13 @@ class LAC(Estimator):
 
     n_clusters: Count = 8
     bandwidth: Positive = 0.25
-    n_init: Count = 4
+    n_init: Runs = 4
     max_iter: Count = 100
     _: KW_ONLY
     scale: Scale | None = "standard"
 
     def _fit(self, features: Features) -> Found:
+        features = informative(features)
         search = (self.n_clusters, self.n_init, self._seed())
         centers, self.weights_, labels, self.n_iter_ = _core.projected.lac(
             features.table, search, self.bandwidth, self.max_iter

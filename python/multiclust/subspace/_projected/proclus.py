@@ -1,16 +1,16 @@
 """PROCLUS: medoids, each with its own columns."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from multiclust import _core
-from multiclust._types import Floats, Labels
+from multiclust._types import Floats
 from multiclust.centers import moments
 from multiclust.centers._kmeans import note_shortfall
-from multiclust.estimator import Bounds, Count, Estimator, Features, Found
+from multiclust.estimator import Bounds, Count, Estimator, Features, Found, Runs
 from multiclust.model import Cluster, Measure, View
-from multiclust.subspace._projected.defaults import comparable, with_dimensionality
+from multiclust.subspace._projected.defaults import comparable, dimensionality
 
 
 class PROCLUS(Estimator):
@@ -18,7 +18,9 @@ class PROCLUS(Estimator):
 
     Aggarwal, Procopiuc, Wolf, Yu and Park (1999). A row joins the medoid with the least mean
     absolute difference in that medoid's columns. It is noise if it is farther from every medoid
-    than the nearest other medoid is, and than twice the median of that medoid's rows.
+    than the nearest other medoid is, and than twice the median of that medoid's rows; or if it
+    lies beyond a wide gap around each. Columns of very unequal range are standardised first,
+    which ``scale_`` shows.
 
     Parameters
     ----------
@@ -26,32 +28,29 @@ class PROCLUS(Estimator):
         The paper's k.
     avg_dims : float, optional
         The mean number of columns per cluster, the paper's l. By default the number in which the
-        clusters turn out to be tight, shown as ``avg_dims_``; columns of very unequal range are
-        then standardised first, which ``scale_`` shows.
+        clusters turn out to be tight, shown as ``avg_dims_``.
     n_init : int
         The number of searches. The one with the tightest clusters is kept.
     """
 
     n_clusters: Count = 8
     avg_dims: Annotated[float, Bounds(1)] | None = None
-    n_init: Count = 4
+    n_init: Runs = 4
 
     def _fit(self, features: Features) -> Found:
         features, self.scale_ = comparable(features, self.avg_dims, self.scale)
-        table, search = features.table, (self.n_clusters, self.n_init, self._seed())
+        seed = self._seed()
 
-        def variances(fit: tuple[Any, Labels]) -> tuple[Floats, Floats, Floats]:
-            sizes, _, own = moments(table, fit[1], diagonal=True)
-            overall = moments(table, np.zeros_like(fit[1]), diagonal=True).scatters
-            return sizes, own / sizes[:, None], overall / table.n_rows
+        def variances(sample: Features, size: int) -> tuple[Floats, Floats, Floats]:
+            labels = _core.projected.proclus(sample.table, (self.n_clusters, 2, seed), size)[1]
+            sizes, _, own = moments(sample.table, labels, diagonal=True)
+            overall = moments(sample.table, np.zeros_like(labels), diagonal=True).scatters
+            return sizes, own / sizes[:, None], overall / sample.n_rows
 
-        self.avg_dims_, (medoids, labels) = with_dimensionality(
-            features,
-            self.avg_dims,
-            lambda size: _core.projected.proclus(table, search, size),
-            variances,
-            least=2,
-        )
+        size = self.avg_dims or dimensionality(features, 64 * self.n_clusters, variances, least=2)
+        self.avg_dims_ = min(size, features.n_features)
+        search = (self.n_clusters, self.n_init, seed)
+        medoids, labels = _core.projected.proclus(features.table, search, self.avg_dims_)
         note_shortfall(features, len(medoids), self.n_clusters)
         clusters = [
             Cluster(features.dims(dims), np.array(values), radii=np.array(radii))
