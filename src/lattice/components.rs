@@ -33,9 +33,7 @@ pub fn components(job: &Job, cells: &Cells, units: &Units) -> Result<Vec<Compone
             let unit = units.level.get(member);
             unit.clone_into(&mut neighbor);
             for (axis, &cell) in unit.iter().enumerate() {
-                let below = cell.checked_sub(1).filter(|&below| cells.borders_next[below as usize]);
-                let above = cells.borders_next[cell as usize].then_some(cell + 1);
-                for step in below.into_iter().chain(above) {
+                for step in cells.beside(cell) {
                     neighbor[axis] = step;
                     if let Some(&other) = positions.get(neighbor.as_slice())
                         && !std::mem::replace(&mut seen[other], true)

@@ -73,7 +73,21 @@ impl Level {
 
     /// The sets at these positions.
     pub fn select(&self, positions: impl IntoIterator<Item = usize>) -> Self {
-        Self::new(self.width, positions.into_iter().flat_map(|index| self.get(index)).copied().collect())
+        let mut items = Vec::new();
+        positions.into_iter().for_each(|index| items.extend_from_slice(self.get(index)));
+        Self::new(self.width, items)
+    }
+
+    /// Each set with each of these items at its end.
+    pub fn extended(&self, items: &[u32]) -> Self {
+        let mut longer = Vec::with_capacity(self.len() * items.len() * (self.width + 1));
+        for set in self.iter() {
+            for &item in items {
+                longer.extend_from_slice(set);
+                longer.push(item);
+            }
+        }
+        Self::new(self.width + 1, longer)
     }
 
     /// The position of each set.

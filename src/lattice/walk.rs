@@ -16,6 +16,23 @@ pub struct Cells {
     pub supports: Vec<u64>,
 }
 
+impl Cells {
+    /// Each cell as a unit.
+    pub fn singles(&self) -> Units {
+        Units { level: Level::singles(0..self.columns.len() as u32), supports: self.supports.clone() }
+    }
+
+    pub fn subspace(&self, unit: &[u32]) -> Vec<u32> {
+        unit.iter().map(|&cell| self.columns[cell as usize]).collect()
+    }
+
+    /// The cells that border on this one.
+    pub fn beside(&self, cell: u32) -> impl Iterator<Item = u32> {
+        let below = cell.checked_sub(1).filter(|&below| self.borders_next[below as usize]);
+        below.into_iter().chain(self.borders_next[cell as usize].then_some(cell + 1))
+    }
+}
+
 /// Units of one size with their supports.
 #[derive(Clone)]
 pub struct Units {
@@ -33,6 +50,10 @@ impl Units {
 /// Candidates in, supports out. Cells may come in any order, and may repeat.
 pub trait Counter: Sync {
     fn count(&self, job: &Job, units: &Level) -> Result<Vec<u64>>;
+
+    fn counted(&self, job: &Job, level: Level) -> Result<Units> {
+        Ok(Units { supports: if level.is_empty() { Vec::new() } else { self.count(job, &level)? }, level })
+    }
 }
 
 /// Decides which candidates of a level survive.
@@ -58,11 +79,11 @@ impl Limits {
     const CANDIDATE_CELLS: usize = 128;
 }
 
-pub enum Walk {
-    /// The survivors of each level, none empty.
-    Complete(Vec<Units>),
-    /// The limits were passed at this number of dimensions.
-    Exploded(usize),
+pub struct Walk {
+    /// The survivors of each level that was counted, none empty.
+    pub levels: Vec<Units>,
+    /// The number of dimensions at which the limits were passed, if they were.
+    pub exploded_at: Option<usize>,
 }
 
 /// Walks up from single cells until no candidate survives.
@@ -73,30 +94,27 @@ pub fn walk<T: Test>(
     test: &T,
     limits: Limits,
 ) -> Result<Walk> {
-    let level = Level::singles(0..cells.columns.len() as u32);
-    let mut candidates = Units { level, supports: cells.supports.clone() };
-    let (mut levels, mut total) = (Vec::new(), 0);
-    loop {
-        let (units, dims) = (candidates.select(&test.keep(job, &candidates, &levels)?), levels.len() + 1);
+    let (mut candidates, mut levels, mut total) = (cells.singles(), Vec::new(), 0);
+    let apart = |a: u32, b: u32| cells.columns[a as usize] != cells.columns[b as usize];
+    let exploded_at = loop {
+        let units = candidates.select(&test.keep(job, &candidates, &levels)?);
+        if units.level.is_empty() {
+            break None;
+        }
         total += units.level.len();
-        if total > limits.max_units {
-            return Ok(Walk::Exploded(dims));
+        levels.push(units);
+        let dims = levels.len();
+        if total > limits.max_units || dims >= limits.max_dims {
+            break (total > limits.max_units).then_some(dims);
         }
         let limit = limits.max_units * Limits::CANDIDATE_CELLS / (dims + 1);
-        let apart = |a: u32, b: u32| cells.columns[a as usize] != cells.columns[b as usize];
-        let next = (dims < limits.max_dims).then(|| units.level.join(job, T::JOIN, limit, apart));
-        levels.extend((!units.level.is_empty()).then_some(units));
-        match next.transpose()? {
-            Some(None) => return Ok(Walk::Exploded(dims + 1)),
-            Some(Some(level)) if !level.is_empty() => {
-                candidates = Units { supports: counter.count(job, &level)?, level };
-            }
-            _ => return Ok(Walk::Complete(levels)),
-        }
-    }
+        let Some(next) = levels[dims - 1].level.join(job, T::JOIN, limit, apart)? else { break Some(dims + 1) };
+        candidates = counter.counted(job, next)?;
+    };
+    Ok(Walk { levels, exploded_at })
 }
 
-/// A counter that counts no unit twice, for several walks over the same cells.
+/// A counter that counts no unit twice, for several thresholds over the same cells.
 pub struct Remembering<'a> {
     counter: &'a dyn Counter,
     known: Mutex<FxHashMap<Box<[u32]>, u64>>,

@@ -16,5 +16,5 @@ pub mod module {
     };
 
     #[pymodule_export]
-    const MIN_LIFT: f64 = crate::subspace::grid::concise::MIN_LIFT;
+    const MIN_LIFT: f64 = crate::subspace::grid::chance::MIN_LIFT;
 }

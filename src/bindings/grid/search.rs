@@ -13,7 +13,8 @@ use crate::ensure;
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::lattice::{Cells, Counter, Level, Limits};
-use crate::subspace::grid::concise::{Chance, concise};
+use crate::subspace::grid::chance::Chance;
+use crate::subspace::grid::concise::concise;
 use crate::subspace::grid::dense::{Cluster, Density, Search};
 use crate::subspace::grid::p3c::{Poisson, cores};
 

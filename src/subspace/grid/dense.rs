@@ -27,11 +27,19 @@ pub enum Density {
 }
 
 impl Density {
-    pub(super) fn least(&self, unit: &[u32]) -> u64 {
+    fn least(&self, unit: &[u32]) -> u64 {
         match self {
             Self::Fixed { least, .. } => *least,
             Self::PerCell(counts) => unit.iter().map(|&cell| counts[cell as usize]).max().unwrap_or(0),
             Self::PerLevel(counts) => counts[unit.len().min(counts.len()) - 1],
+        }
+    }
+
+    /// The rows that a unit needs if it, or one that extends it, is to be dense.
+    pub(super) fn floor(&self, unit: &[u32]) -> u64 {
+        match self {
+            Self::PerLevel(counts) => counts.iter().skip(unit.len()).fold(self.least(unit), |a, &b| a.min(b)),
+            _ => self.least(unit),
         }
     }
 
@@ -57,7 +65,7 @@ pub struct Cluster {
     pub cover: Vec<Block>,
 }
 
-struct Apriori<'a>(&'a Cells, &'a Density);
+pub(super) struct Apriori<'a>(pub &'a Cells, pub &'a Density);
 
 impl Test for Apriori<'_> {
     fn keep(&self, job: &Job, candidates: &Units, lower: &[Units]) -> Result<Vec<usize>> {
@@ -72,28 +80,20 @@ impl Test for Apriori<'_> {
 }
 
 impl Search<'_> {
-    pub(super) fn walk(&self, job: &Job, density: &Density) -> Result<Walk> {
-        match density {
-            Density::PerLevel(_) => schism::walk_in_order(job, self, density),
-            _ => walk(job, self.cells, self.counter, &Apriori(self.cells, density), self.limits),
-        }
-    }
-
-    pub(super) fn explosion(&self, dims: usize) -> Error {
-        Error::Invalid(format!(
+    /// The dense units of every subspace, by level.
+    fn lattice(&self, job: &Job, density: &Density) -> Result<Vec<Units>> {
+        let Walk { levels, exploded_at } = match density {
+            Density::PerLevel(_) => schism::walk_in_order(job, self, density)?,
+            _ => walk(job, self.cells, self.counter, &Apriori(self.cells, density), self.limits)?,
+        };
+        let Some(dims) = exploded_at else { return Ok(levels) };
+        Err(Error::Invalid(format!(
             "the dense units grow too many at {dims} dimensions (the limit is {}); {}, \
-             or set max_dims to {} or less",
+             set max_dims to {} or less, or set concise=True",
             self.limits.max_units,
             self.advice,
             dims.max(2) - 1
-        ))
-    }
-
-    pub(super) fn complete(&self, walk: Walk) -> Result<Vec<Units>> {
-        match walk {
-            Walk::Complete(levels) => Ok(levels),
-            Walk::Exploded(dims) => Err(self.explosion(dims)),
-        }
+        )))
     }
 
     pub(super) fn connect(&self, job: &Job, levels: &[Units]) -> Result<Vec<Component>> {
@@ -102,7 +102,7 @@ impl Search<'_> {
 
     /// The clusters that the method's paper defines.
     pub fn clusters(&self, job: &Job, density: &Density) -> Result<Vec<Cluster>> {
-        let levels = self.complete(self.walk(job, density)?)?;
+        let levels = self.lattice(job, density)?;
         let maximal = |closed| keep_maximal(job, &levels, self.cells.columns.len(), closed);
         let found = match density {
             Density::Fixed { .. } => self.connect(job, &levels)?,
@@ -132,6 +132,6 @@ impl Search<'_> {
 }
 
 /// Each unit as a cluster of its own.
-pub(super) fn one_by_one(units: &Units) -> impl Iterator<Item = Component> {
+fn one_by_one(units: &Units) -> impl Iterator<Item = Component> {
     (0..units.level.len()).map(|unit| Component::new(units.select(&[unit])))
 }

@@ -13,9 +13,7 @@ use crate::lattice::{Cells, Units};
 
 /// The dense candidates whose subspaces are selected.
 pub fn prune(job: &Job, cells: &Cells, candidates: &Units, mut dense: Vec<usize>) -> Result<Vec<usize>> {
-    let subspace = |unit: usize| -> Vec<u32> {
-        candidates.level.get(unit).iter().map(|&cell| cells.columns[cell as usize]).collect()
-    };
+    let subspace = |unit: usize| cells.subspace(candidates.level.get(unit));
     let mut coverage = FxHashMap::<_, u64>::default();
     dense.iter().for_each(|&unit| *coverage.entry(subspace(unit)).or_default() += candidates.supports[unit]);
     let least = least_selected(job, coverage.values().copied().collect())?;

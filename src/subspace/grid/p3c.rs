@@ -15,7 +15,9 @@ use crate::lattice::{Cells, Counter, Index, Level, Limits, Test, Units, Walk, ke
 use crate::rowset::RowSet;
 
 /// A core of q intervals has 2^q valid projections. Beyond this many, cores grow greedily.
-const MAX_SIGNATURES: usize = 100_000;
+const MAX_SIGNATURES: usize = 20_000;
+/// At most so many signatures grow, the strongest ones.
+const MAX_GROWTHS: usize = 500;
 
 pub struct Poisson {
     /// Each interval's share of its column's range.
@@ -77,28 +79,27 @@ pub struct Cores {
 
 pub fn cores(job: &Job, cells: &Cells, index: &Index, test: &Poisson, max_dims: usize) -> Result<Cores> {
     let mut found = Cores::default();
-    let mut limits = Limits { max_dims, max_units: MAX_SIGNATURES + cells.columns.len() };
-    let levels = loop {
-        match walk(job, cells, index, test, limits)? {
-            Walk::Complete(levels) => break levels,
-            Walk::Exploded(dims) => (limits.max_dims, found.greedy_from) = (dims - 1, Some(dims - 1)),
-        }
-    };
+    let limits = Limits { max_dims, max_units: MAX_SIGNATURES + cells.columns.len() };
+    let Walk { levels, exploded_at } = walk(job, cells, index, test, limits)?;
+    found.greedy_from = exploded_at.map(|_| levels.len()).filter(|&dims| dims < max_dims);
     let maximal = keep_maximal(job, &levels, cells.columns.len(), true)?;
     let mut covered = vec![0u64; index.n_rows().div_ceil(64)];
-    // The rows of a signature, unless the cores so far explain them.
-    let unexplained = |signature: &[u32], covered: &[u64]| -> Result<Option<RowSet>> {
+    // The rows of a signature and how many are in no core so far, if most are.
+    let fresh = |signature: &[u32], covered: &[u64]| -> Result<Option<(RowSet, u64)>> {
         let rows = index.rows(&Level::new(signature.len(), signature.to_vec()))?;
         let fresh = rows.len() - crate::vectorized!(rows.count_in(covered));
-        Ok((2 * fresh > rows.len() && test.exceeds(fresh as u64, test.expected(signature))).then_some(rows))
+        Ok((2 * fresh > rows.len()).then_some((rows, fresh as u64)))
     };
+    let mut growths = 0;
     for (signature, support) in test.ranked(&maximal).into_iter().chain(test.ranked(&levels)) {
         job.check()?;
-        let mut signature = signature.to_vec();
-        if found.greedy_from == Some(signature.len()) && unexplained(&signature, &covered)?.is_some() {
+        let (mut signature, mut unexplained) = (signature.to_vec(), fresh(signature, &covered)?);
+        if found.greedy_from == Some(signature.len()) && unexplained.is_some() && growths < MAX_GROWTHS {
             grow(job, cells, index, test, max_dims, &mut signature, support)?;
+            (unexplained, growths) = (fresh(&signature, &covered)?, growths + 1);
         }
-        let Some(rows) = unexplained(&signature, &covered)? else { continue };
+        let exceeds = |(_, fresh): &(RowSet, u64)| test.exceeds(*fresh, test.expected(&signature));
+        let Some((rows, _)) = unexplained.filter(exceeds) else { continue };
         rows.for_each(|row| covered[row / 64] |= 1 << (row % 64));
         found.signatures.push(signature);
         found.rows.push(rows);
@@ -106,7 +107,8 @@ pub fn cores(job: &Job, cells: &Cells, index: &Index, test: &Poisson, max_dims: 
     Ok(found)
 }
 
-/// Adds, again and again, the interval that extends the signature most surprisingly.
+/// Adds, again and again, the interval that extends the signature most surprisingly, for as long
+/// as the rows that it costs leave the whole more surprising.
 fn grow(
     job: &Job,
     cells: &Cells,
@@ -116,19 +118,22 @@ fn grow(
     signature: &mut Vec<u32>,
     mut support: u64,
 ) -> Result<()> {
+    let column = |cell: u32| cells.columns[cell as usize];
+    let mut open: Vec<u32> = (0..cells.columns.len() as u32).collect();
+    open.retain(|&cell| signature.iter().all(|&own| column(own) != column(cell)));
     while signature.len() < max_dims {
-        let column = |cell: u32| cells.columns[cell as usize];
-        let free = |&cell: &u32| signature.iter().all(|&own| column(own) != column(cell));
-        let options: Vec<u32> = (0..cells.columns.len() as u32).filter(free).collect();
-        let extended = options.iter().flat_map(|cell| signature.iter().chain([cell])).copied().collect();
-        let counts = index.count(job, &Level::new(signature.len() + 1, extended))?;
+        let counts = index.count(job, &Level::new(signature.len(), signature.clone()).extended(&open))?;
         let expected = |cell: u32| support as f64 * test.widths[cell as usize];
-        let strength = |&(cell, count): &(u32, u64)| surprise(count as f64, expected(cell));
-        let valid =
-            options.into_iter().zip(counts).filter(|&(cell, count)| test.exceeds(count, expected(cell)));
-        let Some((cell, count)) = valid.max_by(|a, b| strength(a).total_cmp(&strength(b))) else { break };
+        let valid = open.iter().zip(counts).filter(|&(&cell, count)| test.exceeds(count, expected(cell)));
+        let steps: Vec<_> = valid.map(|(&cell, n)| (surprise(n as f64, expected(cell)), cell, n)).collect();
+        let Some(&(_, cell, count)) = steps.iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+        let even = test.expected(signature);
+        if surprise(count as f64, even * test.widths[cell as usize]) <= surprise(support as f64, even) {
+            break;
+        }
         signature.push(cell);
         support = count;
+        open = steps.iter().map(|step| step.1).filter(|&other| column(other) != column(cell)).collect();
     }
     signature.sort_unstable();
     Ok(())

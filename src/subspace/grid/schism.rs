@@ -49,10 +49,9 @@ impl Counter for Reordered<'_> {
 
 pub fn walk_in_order(job: &Job, search: &Search, density: &Density) -> Result<Walk> {
     let (Search { cells, counter, limits, .. }, test) = (*search, Interesting(density));
-    let pairs = match walk(job, cells, counter, &test, Limits { max_dims: limits.max_dims.min(2), ..limits })?
-    {
-        Walk::Complete(mut levels) if levels.len() == 2 && limits.max_dims > 2 => levels.swap_remove(1),
-        finished => return Ok(finished),
+    let first = walk(job, cells, counter, &test, Limits { max_dims: limits.max_dims.min(2), ..limits })?;
+    let Some(pairs) = first.levels.get(1).filter(|_| first.exploded_at.is_none() && limits.max_dims > 2) else {
+        return Ok(first);
     };
     let mut ties = vec![(0, 0); cells.columns.len()];
     for (pair, support) in pairs.level.iter().zip(&pairs.supports) {
@@ -68,8 +67,9 @@ pub fn walk_in_order(job: &Job, search: &Search, density: &Density) -> Result<Wa
         borders_next: vec![false; order.len()],
     };
     let counter = Reordered { counter, order };
-    Ok(match walk(job, &ordered, &counter, &test, limits)? {
-        Walk::Complete(levels) => Walk::Complete(levels.into_iter().map(|u| counter.restore(u)).collect()),
-        exploded => exploded,
-    })
+    let mut found = walk(job, &ordered, &counter, &test, limits)?;
+    if found.exploded_at.is_none() {
+        found.levels = found.levels.into_iter().map(|units| counter.restore(units)).collect();
+    }
+    Ok(found)
 }
