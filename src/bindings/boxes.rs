@@ -13,8 +13,9 @@ use crate::subspace::boxes::{mrcc, seeded, statpc};
 
 /// For each cluster its boxes, and for each box its sides: a column, a centre and a deviation.
 type Boxes = Vec<Vec<Vec<(usize, f64, f64)>>>;
-/// The boxes, their rows, the widths, the trade-off, and whether no search was cut short.
-type Seeded = (Boxes, RowSets, Vec<f64>, f64, bool);
+/// The boxes, their rows, the widths, the trade-off, whether no search was cut short, and whether
+/// boxes were left to keep the answer short.
+type Seeded = (Boxes, RowSets, Vec<f64>, f64, bool, bool);
 
 fn plain(clusters: &[Vec<Region>]) -> Boxes {
     let sides = |region: &Region| region.iter().map(|s: &Side| (s.column, s.center, s.deviation)).collect();
@@ -25,30 +26,31 @@ fn with_rows(job: &Job, table: &PyTable, clusters: Vec<Vec<Region>>) -> Result<(
     Ok((plain(&clusters), RowSets::of(table.0.n_rows(), rows_of(job, &table.0, &clusters)?)))
 }
 
-/// The attributes of a `seeded::Settings`, from a Python object.
-struct SeededSettings(seeded::Settings);
+/// Reads a struct from the attributes of the same names of a Python object.
+macro_rules! from_attributes {
+    ($settings:ty: $($field:ident),+) => {
+        impl<'a, 'py> FromPyObject<'a, 'py> for $settings {
+            type Error = PyErr;
 
-impl<'a, 'py> FromPyObject<'a, 'py> for SeededSettings {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(seeded::Settings {
-            n_clusters: object.getattr("n_clusters")?.extract()?,
-            widths: object.getattr("widths")?.extract()?,
-            categorical: object.getattr("categorical")?.extract()?,
-            min_rows: object.getattr("min_rows")?.extract()?,
-            trade_off: object.getattr("trade_off")?.extract()?,
-            max_samples: object.getattr("max_samples")?.extract()?,
-            refine: object.getattr("refine")?.extract()?,
-            seed: object.getattr("seed")?.extract()?,
-        }))
-    }
+            fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+                Ok(Self { $($field: object.getattr(stringify!($field))?.extract()?),+ })
+            }
+        }
+    };
 }
 
-fn run_seeded(py: Python<'_>, table: &PyTable, settings: SeededSettings, search: Search) -> PyResult<Seeded> {
-    let found = run(py, |job| seeded::cluster(job, &table.0, settings.0, search))?;
+from_attributes!(seeded::Settings: n_clusters, widths, categorical, min_rows, trade_off, max_samples, refine, seed);
+from_attributes!(statpc::Settings: significance, column_significance, n_anchors, max_samples, concise, categorical, seed);
+
+fn run_seeded(
+    py: Python<'_>,
+    table: &PyTable,
+    settings: seeded::Settings,
+    search: Search,
+) -> PyResult<Seeded> {
+    let found = run(py, |job| seeded::cluster(job, &table.0, settings, search))?;
     let rows = RowSets::of(table.0.n_rows(), found.rows);
-    Ok((plain(&found.clusters), rows, found.widths, found.trade_off, found.complete))
+    Ok((plain(&found.clusters), rows, found.widths, found.trade_off, found.complete, found.shortened))
 }
 
 #[pymodule(submodule, name = "boxes")]
@@ -60,7 +62,7 @@ pub mod module {
     fn doc(
         py: Python<'_>,
         table: &PyTable,
-        settings: SeededSettings,
+        settings: seeded::Settings,
         max_trials: usize,
         enough_dims: Option<usize>,
     ) -> PyResult<Seeded> {
@@ -72,7 +74,7 @@ pub mod module {
     fn mineclus(
         py: Python<'_>,
         table: &PyTable,
-        settings: SeededSettings,
+        settings: seeded::Settings,
         max_branches: usize,
     ) -> PyResult<Seeded> {
         run_seeded(py, table, settings, Search::MineClus { max_branches })
@@ -82,29 +84,25 @@ pub mod module {
     fn run_mrcc(
         py: Python<'_>,
         table: &PyTable,
+        axes: Vec<mrcc::Axis>,
         n_levels: u32,
         significance: f64,
     ) -> PyResult<(Boxes, RowSets)> {
-        run(py, |job| with_rows(job, table, mrcc::cluster(job, &table.0, n_levels, significance)?))
+        run(py, |job| with_rows(job, table, mrcc::cluster(job, &table.0, &axes, n_levels, significance)?))
     }
 
-    /// `levels` are for a box's support and for a column's relevance.
+    /// The boxes, their rows, and whether some were left to keep the answer short.
     #[pyfunction(name = "statpc")]
     fn run_statpc(
         py: Python<'_>,
         table: &PyTable,
-        levels: (f64, f64),
-        n_anchors: usize,
-        max_samples: usize,
-        categorical: Vec<bool>,
-        seed: u64,
-    ) -> PyResult<(Boxes, RowSets)> {
-        let (significance, column_significance) = levels;
-        let settings =
-            statpc::Settings { significance, column_significance, n_anchors, max_samples, categorical, seed };
+        settings: statpc::Settings,
+    ) -> PyResult<(Boxes, RowSets, bool)> {
         run(py, |job| {
-            let regions = statpc::cluster(job, &table.0, &settings)?;
-            with_rows(job, table, regions.into_iter().map(|region| vec![region]).collect())
+            let (regions, shortened) = statpc::cluster(job, &table.0, &settings)?;
+            let (boxes, rows) =
+                with_rows(job, table, regions.into_iter().map(|region| vec![region]).collect())?;
+            Ok((boxes, rows, shortened))
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::job::{Job, blocks, check_memory};
 use crate::model::tile::{Mask, TILE};
-use crate::rowset::{RowSet, count_bits};
+use crate::rowset::{RowSet, bits, count_bits};
 use crate::table::Table;
 
 const BLOCK_ROWS: usize = 8192;
@@ -104,19 +104,19 @@ impl Index {
     pub fn rows(&self, units: &Level) -> Result<RowSet> {
         self.check(units)?;
         // Zeroed as it grows: reading a fresh page before writing it would fault twice.
-        let (mut bits, mut prefix) = (Vec::with_capacity(self.cost()), Prefix::default());
+        let (mut union, mut prefix) = (Vec::with_capacity(self.cost()), Prefix::default());
         crate::vectorized!(for block in &self.blocks {
-            let start = bits.len();
-            bits.resize(start + self.words, 0);
-            let out = &mut bits[start..];
+            let start = union.len();
+            union.resize(start + self.words, 0);
+            let out = &mut union[start..];
             prefix.cells.clear();
             for unit in units.iter() {
                 let rows = prefix.rows(block, self.words, unit);
-                out.iter_mut().zip(rows).for_each(|(out, word)| *out |= word);
+                bits::add(out, rows);
             }
         });
-        bits.truncate(self.n_rows.div_ceil(64));
-        Ok(RowSet::from_bits(bits, self.n_rows))
+        union.truncate(self.n_rows.div_ceil(64));
+        Ok(RowSet::from_bits(union, self.n_rows))
     }
 
     /// Adds the rows of one block to the supports of consecutive families of units.

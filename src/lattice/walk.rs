@@ -108,7 +108,9 @@ pub fn walk<T: Test>(
             break (total > limits.max_units).then_some(dims);
         }
         let limit = limits.max_units * Limits::CANDIDATE_CELLS / (dims + 1);
-        let Some(next) = levels[dims - 1].level.join(job, T::JOIN, limit, apart)? else { break Some(dims + 1) };
+        let Some(next) = levels[dims - 1].level.join(job, T::JOIN, limit, apart)? else {
+            break Some(dims + 1);
+        };
         candidates = counter.counted(job, next)?;
     };
     Ok(Walk { levels, exploded_at })

@@ -14,7 +14,11 @@ pub struct Background {
     margin: f64,
     /// The range without the outer hundredths. It is positive.
     pub span: f64,
+    /// The share of the infrequent values before each of `STEPS` even steps across the inner knots.
+    profile: Vec<f32>,
 }
+
+const STEPS: usize = 128;
 
 impl Background {
     pub fn new(values: &[f64]) -> Self {
@@ -35,14 +39,24 @@ impl Background {
                 rest.extend_from_slice(run);
             }
         }
-        let mut knots = Vec::new();
+        let (mut knots, mut profile) = (Vec::new(), Vec::new());
         if let Some(last) = rest.len().checked_sub(1) {
             let cut = rest.len() / 100;
             let share = |count: usize| count as f64 / total as f64;
             knots.extend([0, cut].map(|at| (rest[at] - margin, share(at))));
             knots.extend([last - cut, last].map(|at| (rest[at] + margin, share(at + 1))));
+            let edges =
+                (0..=STEPS).map(|step| knots[1].0 + (knots[2].0 - knots[1].0) / STEPS as f64 * step as f64);
+            profile.extend(edges.map(|edge| rest.partition_point(|&x| x < edge) as f32 / rest.len() as f32));
         }
-        Self { frequent, frequent_below, knots, margin, span: span.unwrap_or(1.0).min(f64::MAX / 8.0) }
+        Self {
+            frequent,
+            frequent_below,
+            knots,
+            margin,
+            profile,
+            span: span.unwrap_or(1.0).min(f64::MAX / 8.0),
+        }
     }
 
     fn spread_below(&self, x: f64) -> f64 {
@@ -54,6 +68,23 @@ impl Background {
                 from + (to - from) * ((x / 2.0 - a / 2.0) / (b / 2.0 - a / 2.0)).min(1.0)
             }
         }
+    }
+
+    /// About how many times an even spread's share of the values lie within this reach of x.
+    /// A frequent value is no more crowded than its own share says.
+    pub fn crowding(&self, x: f64, reach: f64) -> f64 {
+        let [_, (low, _), (high, _), _] = self.knots[..] else { return 1.0 };
+        let scale = STEPS as f64 / (high - low);
+        if !(reach * scale).is_normal() || self.frequent.contains(&x) {
+            return 1.0;
+        }
+        let below = |x: f64| {
+            let place = ((x - low) * scale).clamp(0.0, STEPS as f64);
+            let step = (place as usize).min(STEPS - 1);
+            let [from, to] = [step, step + 1].map(|at| f64::from(self.profile[at]));
+            from + (to - from) * (place - step as f64)
+        };
+        ((below(x + reach) - below(x - reach)) * STEPS as f64 / (2.0 * reach * scale)).max(0.0)
     }
 
     /// The share of values below x.

@@ -9,17 +9,52 @@
 use rand::RngExt;
 use rustc_hash::FxHashSet;
 
-use super::bits;
 use super::masks::{Best, Masks};
 use crate::error::Result;
 use crate::job::Job;
 use crate::random::Rng;
+use crate::rowset::bits::{self, Bits};
+use crate::rowset::count_bits;
 
 #[derive(Clone, Copy)]
 pub struct Trials {
     /// Rows per trial: the paper's r.
     set_size: usize,
     limit: usize,
+}
+
+/// The masks by row: for each row that was drawn, a bit for each column in which it is near the seed.
+struct Nearness<'a> {
+    masks: &'a Masks<'a>,
+    frequent: &'a [usize],
+    /// Where each row's words end in `words`; 0 until it is drawn.
+    ends: Vec<usize>,
+    words: Vec<u64>,
+    /// The columns that the rows of the current trial share.
+    common: Bits,
+}
+
+impl<'a> Nearness<'a> {
+    fn new(masks: &'a Masks<'a>, frequent: &'a [usize]) -> Self {
+        let common = vec![0; masks.near.len().div_ceil(64)];
+        Self { masks, frequent, ends: vec![0; 64 * masks.rows.len()], words: Vec::new(), common }
+    }
+
+    /// Adds a row to the trial, and gives the number of columns that are left.
+    fn add(&mut self, row: usize) -> usize {
+        if self.ends[row] == 0 {
+            let start = self.words.len();
+            self.ends[row] = start + self.common.len();
+            self.words.resize(self.ends[row], 0);
+            for &column in self.frequent {
+                let bit = u64::from(bits::holds(&self.masks.near[column], row));
+                self.words[start + column / 64] |= bit << (column % 64);
+            }
+        }
+        let start = self.ends[row] - self.common.len();
+        bits::keep(&mut self.common, &self.words[start..]);
+        count_bits(&self.common)
+    }
 }
 
 impl Trials {
@@ -35,33 +70,24 @@ impl Trials {
         (needed.ceil() as usize).min(self.limit)
     }
 
-    /// Leaves in `columns` those in which a random set is near the seed. Gives up below `least` of them.
-    fn draw(
+    /// The columns in which a random set is near the seed. Gives up below `least` of them.
+    fn draw<'a>(
         &self,
-        masks: &Masks,
+        near: &'a mut Nearness,
         rows: &[usize],
         least: usize,
         rng: &mut Rng,
-        columns: &mut Vec<usize>,
-    ) -> bool {
-        (0..self.set_size).all(|_| {
-            let row = rows[rng.random_range(0..rows.len())];
-            let mut kept = 0;
-            for at in 0..columns.len() {
-                let column = columns[at];
-                columns[kept] = column;
-                kept += (masks.near[column][row / 64] >> (row % 64) & 1) as usize;
-            }
-            columns.truncate(kept);
-            kept >= least
-        })
+    ) -> Option<&'a Bits> {
+        near.common.fill(u64::MAX);
+        let enough = (0..self.set_size).all(|_| near.add(rows[rng.random_range(0..rows.len())]) >= least);
+        enough.then_some(&near.common)
     }
 
     /// DOC: offers the box of every trial.
     pub fn search(&self, job: &Job, masks: &Masks, rng: &mut Rng, best: &mut Best) -> Result<()> {
         let frequent = masks.frequent(best.min_rows);
         let tally = masks.tally(masks.rows, &frequent);
-        let (mut seen, mut columns) = (FxHashSet::default(), Vec::new());
+        let (mut seen, mut near) = (FxHashSet::default(), Nearness::new(masks, &frequent));
         let pools: Vec<_> = (1..=frequent.len()).map(|least| tally.at_least(least)).collect();
         let sizes: Vec<_> = pools.iter().map(|pool| bits::count(pool)).collect();
         let mut last_size = 0;
@@ -77,10 +103,10 @@ impl Trials {
             last_size = rows.len();
             for _ in 0..self.count(rows.len(), best.min_rows) {
                 job.check()?;
-                columns.clone_from(&frequent);
-                if self.draw(masks, &rows, least, rng, &mut columns) && !seen.contains(&columns) {
+                if let Some(drawn) = self.draw(&mut near, &rows, least, rng).filter(|&d| !seen.contains(d)) {
+                    let columns = bits::positions(drawn);
                     best.offer(masks, &columns, masks.support(&columns));
-                    seen.insert(columns.clone());
+                    seen.insert(drawn.clone());
                 }
             }
         }
@@ -97,14 +123,14 @@ impl Trials {
         best: &mut Best,
     ) -> Result<()> {
         let (frequent, rows) = (masks.frequent(best.min_rows), bits::positions(masks.rows));
-        let (mut longest, mut columns) = (Vec::new(), Vec::new());
+        let (mut longest, mut near) = (Vec::new(), Nearness::new(masks, &frequent));
         for _ in 0..self.count(rows.len(), best.min_rows) {
             job.check()?;
-            columns.clone_from(&frequent);
-            if self.draw(masks, &rows, longest.len() + 1, rng, &mut columns)
+            if let Some(columns) =
+                self.draw(&mut near, &rows, longest.len() + 1, rng).map(|d| bits::positions(d))
                 && masks.support(&columns) >= best.min_rows
             {
-                longest.clone_from(&columns);
+                longest = columns;
                 if longest.len() >= enough {
                     break;
                 }

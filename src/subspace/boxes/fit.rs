@@ -1,9 +1,9 @@
 //! Fits a box that was placed around a seed row to the cluster that it hit.
 
 use super::background::stands_out;
-use super::bits;
 use super::region::{Region, Side};
 use super::sample::{Moments, Sample};
+use crate::rowset::bits;
 
 /// A fitted side reaches this many standard deviations from the mean.
 const SPREADS: f64 = 4.0;
@@ -11,28 +11,34 @@ const SPREADS: f64 = 4.0;
 const MOST: f64 = 0.9;
 
 /// Centres the box on its rows, sizes each side to their spread, and adds the columns in which they
-/// are tight. No side reaches beyond `growth` widths, and a step that would leave fewer than
-/// `min_rows` of `among` is not taken.
+/// are tight, out of those that `widths` lists in order. No side reaches beyond `growth` widths, and
+/// a step that would leave fewer than `min_rows` of `among` is not taken.
 pub fn refit(
     sample: &Sample,
     mut region: Region,
-    widths: &[f64],
+    widths: &[(usize, f64)],
     growth: f64,
     among: &[u64],
     min_rows: usize,
 ) -> Region {
     const ROUNDS: usize = 4;
+    // So many rows show that a column is far from tight.
+    const GLANCE: usize = 32;
     let mut rows = sample.rows(&region, among);
     for _ in 0..ROUNDS {
-        let size = bits::count(&rows);
-        let side = |column: usize| {
-            let Moments { count, mean, spread } = sample.moments(column, &rows);
-            let tight = spread <= widths[column] && count as f64 >= MOST * size as f64;
-            let wanted = tight || region.iter().any(|side| side.column == column);
-            let deviation = (SPREADS * spread).min(growth * widths[column]);
-            (wanted && mean.is_finite()).then_some(Side { column, center: mean, deviation })
+        let members = bits::positions(&rows);
+        let size = members.len();
+        let side = |&(column, width): &(usize, f64)| {
+            let own = region.binary_search_by_key(&column, |side| side.column).is_ok();
+            if !own && size > 2 * GLANCE && sample.moments(column, &members[..GLANCE]).spread > 1.5 * width {
+                return None;
+            }
+            let Moments { count, mean, spread } = sample.moments(column, &members);
+            let tight = spread <= width && count as f64 >= MOST * size as f64;
+            let deviation = (SPREADS * spread).min(growth * width);
+            ((own || tight) && mean.is_finite()).then_some(Side { column, center: mean, deviation })
         };
-        let mut next: Region = (0..sample.n_columns()).filter_map(side).collect();
+        let mut next: Region = widths.iter().filter_map(side).collect();
         for (slab, side) in sample.slabs(&next, among).iter().zip(&mut next) {
             *side = trimmed(sample, *side, slab, size);
         }
@@ -81,6 +87,60 @@ fn trimmed(sample: &Sample, side: Side, slab: &[u64], size: usize) -> Side {
     Side::spanning(side.column, end(&mut lower.iter().rev(), side.low()), end(&mut upper.iter(), side.high()))
 }
 
+/// Pulls in each end that holds mostly rows of earlier clusters, while `min_rows` free ones are left.
+pub fn give_way(sample: &Sample, region: &mut Region, free: &[u64], min_rows: usize) {
+    // A cut must shed this share of the others' rows beyond the share of its own that it costs.
+    const LEAST: f64 = 0.1;
+    let mut rows = bits::positions(&sample.rows(region, &sample.all()));
+    let is_own = |row: usize| bits::holds(free, row);
+    for side in region {
+        let values = &sample.columns[side.column];
+        rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        let mut ends = [side.low(), side.high()];
+        for end in &mut ends {
+            let n_own = rows.iter().filter(|&&row| is_own(row)).count();
+            let n_others = rows.len() - n_own;
+            if (n_others as f64) < LEAST * n_own as f64 {
+                break;
+            }
+            let (mut lost, mut best) = (0, (LEAST, 0));
+            for (at, &row) in rows.iter().enumerate() {
+                let gain = (at - lost) as f64 / n_others as f64 - lost as f64 / n_own as f64;
+                if gain > best.0 && n_own - lost >= min_rows && values[rows[at - 1]] != values[row] {
+                    best = (gain, at);
+                }
+                lost += usize::from(is_own(row));
+            }
+            if best.1 > 0 {
+                *end = values[rows[best.1 - 1]].midpoint(values[rows[best.1]]);
+                rows.drain(..best.1);
+            }
+            rows.reverse();
+        }
+        if ends != [side.low(), side.high()] {
+            *side = Side::spanning(side.column, ends[0], ends[1]);
+        }
+    }
+}
+
+/// Whether a short answer that has so many boxes takes one more. A continuum can be tiled with any
+/// number of significant boxes, so beyond `SHORT` each must stand apart.
+pub fn keeps_it_short(sample: &Sample, count: usize, region: &[Side]) -> bool {
+    const SHORT: usize = 20;
+    count < SHORT || stands_apart(sample, region)
+}
+
+/// Whether a wider box would hold few more rows.
+pub fn stands_apart(sample: &Sample, region: &[Side]) -> bool {
+    const WIDER: f64 = 2.0;
+    const MORE_ROWS: f64 = 1.5;
+    let size = |factor: f64| {
+        let scaled: Region = region.iter().map(|s| Side { deviation: factor * s.deviation, ..*s }).collect();
+        bits::count(&sample.rows(&scaled, &sample.all())) as f64
+    };
+    size(WIDER) <= MORE_ROWS * size(1.0)
+}
+
 /// Drops, down to `least` of them, the sides that cut their slab as `chance` would, or through a slope.
 /// Such a side comes from luck, or from a skewed or categorical column that is unrelated to the cluster.
 pub fn drop_idle_sides(
@@ -125,7 +185,8 @@ pub fn is_fringe(sample: &Sample, region: &[Side], free: &[u64]) -> bool {
     let (all, mut region) = (sample.all(), region.to_vec());
     let mut rows = sample.rows(&region, &all);
     for _ in 0..STEPS {
-        region.iter_mut().for_each(|side| side.center = sample.moments(side.column, &rows).mean);
+        let members = bits::positions(&rows);
+        region.iter_mut().for_each(|side| side.center = sample.moments(side.column, &members).mean);
         rows = sample.rows(&region, &all);
     }
     (bits::count_both(&rows, free) as f64) < FREE_SHARE * bits::count(&rows) as f64

@@ -1,10 +1,16 @@
 //! The rows near one seed row, column by column, and the best box found around a seed.
 
-use super::bits::{self, Bits, Tally};
 use super::region::{Region, Side};
 use super::sample::Sample;
+use super::tally::Tally;
+use crate::rowset::bits::{self, Bits};
 
+/// In a wider table, a screened search looks at so many columns: those most crowded around its seed.
+pub const SCREENED_COLUMNS: usize = 96;
+
+/// A column here is a position in `sides`.
 pub struct Masks<'a> {
+    pub seed: usize,
     /// The rows that are searched.
     pub rows: &'a [u64],
     /// Per column, the side around the seed, and the searched rows within it.
@@ -13,15 +19,23 @@ pub struct Masks<'a> {
 }
 
 impl<'a> Masks<'a> {
-    pub fn around(sample: &Sample, seed: usize, widths: &[f64], rows: &'a [u64]) -> Self {
+    pub fn around(sample: &Sample, seed: usize, widths: &[f64], rows: &'a [u64], screen: bool) -> Self {
         let side = |(column, &deviation): (usize, &f64)| Side {
             column,
             center: sample.columns[column][seed],
             deviation,
         };
-        let sides: Vec<Side> = widths.iter().enumerate().map(side).collect();
+        let mut sides: Vec<Side> = widths.iter().enumerate().map(side).collect();
+        if screen && sides.len() > SCREENED_COLUMNS {
+            let crowding =
+                |side: &Side| sample.backgrounds[side.column].crowding(side.center, side.deviation);
+            let mut ranked: Vec<_> = sides.iter().map(|side| (crowding(side), *side)).collect();
+            ranked.select_nth_unstable_by(SCREENED_COLUMNS, |a, b| b.0.total_cmp(&a.0));
+            sides = ranked[..SCREENED_COLUMNS].iter().map(|&(_, side)| side).collect();
+            sides.sort_unstable_by_key(|side| side.column);
+        }
         let near = sides.iter().map(|side| sample.rows(&[*side], rows)).collect();
-        Self { rows, sides, near }
+        Self { seed, rows, sides, near }
     }
 
     /// The columns in which at least this many rows are near the seed.
@@ -56,11 +70,12 @@ pub struct Best {
     gain: f64,
     pub quality: f64,
     pub region: Option<Region>,
+    pub seed: usize,
 }
 
 impl Best {
     pub fn new(min_rows: usize, trade_off: f64) -> Self {
-        Self { min_rows, gain: -trade_off.ln(), quality: f64::NEG_INFINITY, region: None }
+        Self { min_rows, gain: -trade_off.ln(), quality: f64::NEG_INFINITY, region: None, seed: 0 }
     }
 
     fn quality_of(&self, n_columns: usize, support: usize) -> f64 {
@@ -74,7 +89,7 @@ impl Best {
     pub fn offer(&mut self, masks: &Masks, columns: &[usize], support: usize) {
         if self.is_beaten_by(columns.len(), support) {
             self.quality = self.quality_of(columns.len(), support);
-            self.region = Some(masks.region(columns));
+            (self.region, self.seed) = (Some(masks.region(columns)), masks.seed);
         }
     }
 }

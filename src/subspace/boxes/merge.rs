@@ -15,9 +15,9 @@ struct Group {
 /// Merges the pair that is tightest in its shared columns, again and again. Where no pair shares
 /// a column, the cluster that was found last is dropped.
 pub fn down_to(job: &Job, sample: &Sample, boxes: Vec<Taken>, count: usize) -> Result<Vec<Vec<Region>>> {
-    let alone = |Taken { region, rows }| Group {
-        shared: region.iter().map(|side| (side.column, sample.moments(side.column, &rows))).collect(),
-        regions: vec![region],
+    let alone = |Taken { region, rows }| {
+        let shared = region.iter().map(|side| (side.column, sample.moments(side.column, &rows))).collect();
+        Group { shared, regions: vec![region] }
     };
     let mut groups: Vec<Group> = boxes.into_iter().map(alone).collect();
     while groups.len() > count {

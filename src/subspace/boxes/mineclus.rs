@@ -6,19 +6,27 @@
 
 use std::cmp::Reverse;
 
-use super::bits::{self, Bits};
 use super::masks::{Best, Masks};
 use crate::error::Result;
 use crate::job::Job;
+use crate::rowset::bits::{self, Bits};
+use crate::rowset::count_common;
 
 /// Keeps adding the column that loses the fewest rows. It gives the exact search a box to beat.
 pub fn greedy(masks: &Masks, best: &mut Best) {
-    let (mut rows, mut taken) = (masks.rows.to_vec(), Vec::new());
-    let mut open: Vec<usize> = (0..masks.near.len()).collect();
+    let (mut rows, mut size, mut taken) = (masks.rows.to_vec(), bits::count(masks.rows), Vec::new());
+    let mut open: Vec<_> = masks.frequent(best.min_rows).into_iter().map(|column| (0, column)).collect();
     loop {
-        let supports = rank(masks, &rows, &mut open, best.min_rows);
-        let Some(&support) = supports.first() else { return };
-        let column = open.remove(0);
+        crate::vectorized!(for (support, column) in &mut open {
+            *support = count_common(&rows, &masks.near[*column]);
+        });
+        open.retain(|&(support, _)| support >= best.min_rows);
+        let Some(at) = (0..open.len()).min_by_key(|&at| Reverse(open[at].0)) else { return };
+        let (support, column) = open.remove(at);
+        if support == size {
+            taken.extend(open.extract_if(.., |other| other.0 == size).map(|(_, column)| column));
+        }
+        size = support;
         bits::keep(&mut rows, &masks.near[column]);
         taken.push(column);
         best.offer(masks, &taken, support);
@@ -27,11 +35,16 @@ pub fn greedy(masks: &Masks, best: &mut Best) {
 
 /// Orders the columns by falling support among `rows`, drops the rare ones, and gives the supports.
 fn rank(masks: &Masks, rows: &[u64], columns: &mut Vec<usize>, min_rows: usize) -> Vec<usize> {
-    let counted =
-        columns.iter().map(|&column| (Reverse(bits::count_both(rows, &masks.near[column])), column));
-    let mut ranked: Vec<_> = counted.filter(|(support, _)| support.0 >= min_rows).collect();
+    let mut ranked = Vec::with_capacity(columns.len());
+    crate::vectorized!(for &column in &*columns {
+        let support = count_common(rows, &masks.near[column]);
+        if support >= min_rows {
+            ranked.push((Reverse(support), column));
+        }
+    });
     ranked.sort_unstable();
-    *columns = ranked.iter().map(|&(_, column)| column).collect();
+    columns.clear();
+    columns.extend(ranked.iter().map(|&(_, column)| column));
     ranked.iter().map(|(support, _)| support.0).collect()
 }
 

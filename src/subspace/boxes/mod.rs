@@ -4,7 +4,6 @@
 //! All four end with `Region`s, and one pass over the table finds the rows of those.
 
 mod background;
-mod bits;
 mod doc;
 pub mod extract;
 mod fit;
@@ -17,4 +16,5 @@ pub mod region;
 mod sample;
 pub mod seeded;
 pub mod statpc;
+mod tally;
 mod width;

@@ -1,9 +1,9 @@
 //! Closed boxes, held as the model holds them, and the rows of a table that lie in them.
 
-use super::bits::{self, Bits};
 use crate::error::Result;
 use crate::job::{Job, blocks};
 use crate::rowset::RowSet;
+use crate::rowset::bits::{self, Bits};
 use crate::table::{Rows, Table};
 
 /// The values x of one column with |x - center| <= deviation, as the scorer rounds it.
@@ -71,7 +71,7 @@ pub fn rows_of(job: &Job, table: &Table, clusters: &[Vec<Region>]) -> Result<Vec
                         bits::keep(&mut inside, &side.select(&columns[side.column]));
                     }
                 }
-                members.iter_mut().zip(inside).for_each(|(all, some)| *all |= some);
+                bits::add(members, &inside);
             }
         }
         Ok(found)

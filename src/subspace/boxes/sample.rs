@@ -1,12 +1,12 @@
 //! The rows on which boxes are searched, column by column.
 
 use super::background::Background;
-use super::bits::{self, Bits};
 use super::region::Side;
 use crate::ensure;
 use crate::error::Result;
 use crate::job::{Job, check_memory};
 use crate::random::{sample_rows, stream};
+use crate::rowset::bits::{self, Bits};
 use crate::rowset::for_each_bit;
 use crate::table::{Rows, Table};
 
@@ -64,8 +64,10 @@ impl Sample {
 
     /// Those of `among` that lie in the box.
     pub fn rows(&self, region: &[Side], among: &[u64]) -> Bits {
-        let mut rows = among.to_vec();
-        region.iter().for_each(|side| bits::keep(&mut rows, &self.within(side)));
+        let Some((first, others)) = region.split_first() else { return among.to_vec() };
+        let mut rows = self.within(first);
+        bits::keep(&mut rows, among);
+        others.iter().for_each(|side| bits::keep(&mut rows, &self.within(side)));
         rows
     }
 
@@ -101,14 +103,16 @@ impl Sample {
         values
     }
 
-    pub fn moments(&self, column: usize, rows: &[u64]) -> Moments {
+    pub fn moments(&self, column: usize, rows: &[usize]) -> Moments {
         // Measured from a member and in spans, equal values have no spread and nothing overflows.
-        let (values, span) = (self.values(column, rows), self.backgrounds[column].span);
-        let (origin, size) = (values.first().copied().unwrap_or(0.0), values.len().max(1) as f64);
-        let offsets = values.iter().map(|x| (x - origin) / span);
-        let (sum, squares) = offsets.fold((0.0, 0.0), |(sum, squares), x| (sum + x, squares + x * x));
+        let (all, span) = (&self.columns[column], self.backgrounds[column].span);
+        let values = rows.iter().map(|&row| all[row]).filter(|x| x.is_finite());
+        let origin = values.clone().next().unwrap_or(0.0);
+        let add = |(count, sum, squares), x: f64| (count + 1, sum + x, squares + x * x);
+        let (count, sum, squares) = values.map(|x| (x - origin) / span).fold((0, 0.0, 0.0), add);
+        let size = usize::max(count, 1) as f64;
         let (mean, variance) = (sum / size, squares / size - (sum / size).powi(2));
         let spread = if variance < 0.0 { 0.0 } else { span * variance.sqrt() };
-        Moments { count: values.len(), mean: origin + span * mean, spread }
+        Moments { count, mean: origin + span * mean, spread }
     }
 }

@@ -1,13 +1,14 @@
 //! DOC and MineClus from table to clusters: they differ only in the search for a seed's columns.
 
-use super::extract::{Extraction, Search, Until};
+use super::extract::{Extracted, Extraction, Search, Until};
 use super::region::{Region, rows_of};
 use super::sample::Sample;
-use super::{bits, merge, width};
+use super::{merge, width};
 use crate::ensure;
 use crate::error::Result;
 use crate::job::Job;
 use crate::rowset::RowSet;
+use crate::rowset::bits;
 use crate::table::Table;
 
 /// What is `None` is chosen from the data.
@@ -32,6 +33,8 @@ pub struct Outcome {
     pub trade_off: f64,
     /// False if an exact search was stopped at its limit.
     pub complete: bool,
+    /// True if significant boxes were left, to keep the answer short.
+    pub shortened: bool,
 }
 
 /// A sample is large enough for the smallest cluster to have this many rows in it, and of this size.
@@ -53,7 +56,7 @@ pub fn cluster(job: &Job, table: &Table, settings: Settings, search: Search) -> 
     let min_rows_in = |sample: &Sample| (min_rows * sample.n_rows).div_ceil(n_rows);
     let sample = Sample::draw(job, table, max_samples.unwrap_or(enough(SEARCH_SAMPLE)), seed)?;
 
-    let drop_idle = widths.is_none();
+    let chose_widths = widths.is_none();
     let (widths, share) = match widths {
         Some(widths) => (widths, 0.0),
         None => {
@@ -70,11 +73,11 @@ pub fn cluster(job: &Job, table: &Table, settings: Settings, search: Search) -> 
         trade_off,
         search,
         until: n_clusters.map_or(Until::Chance, if refine { Until::ChanceAfter } else { Until::Count }),
-        drop_idle,
+        chose_widths,
         refit: refine,
         seed,
     };
-    let (boxes, complete) = extraction.run(job)?;
+    let Extracted { boxes, complete, shortened } = extraction.run(job)?;
     let clusters = merge::down_to(job, &sample, boxes, n_clusters.unwrap_or(usize::MAX))?;
     let rows = rows_of(job, table, &clusters)?;
 
@@ -88,5 +91,5 @@ pub fn cluster(job: &Job, table: &Table, settings: Settings, search: Search) -> 
         large
     });
     let (clusters, rows) = large.unzip();
-    Ok(Outcome { clusters, rows, widths, trade_off, complete })
+    Ok(Outcome { clusters, rows, widths, trade_off, complete, shortened })
 }

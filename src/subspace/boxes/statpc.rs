@@ -8,8 +8,7 @@
 use statrs::function::factorial::ln_binomial;
 
 use super::background::{ln_tail, stands_out, surprise};
-use super::bits::{self, Bits};
-use super::masks::Masks;
+use super::masks::{Masks, SCREENED_COLUMNS};
 use super::region::{Region, Side};
 use super::sample::Sample;
 use super::{fit, redundancy};
@@ -17,6 +16,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::job::Job;
 use crate::random::{sample_rows, stream};
+use crate::rowset::bits::{self, Bits};
 use crate::table::Table;
 
 /// The half-widths tried around an anchor, in spans: the paper's δ.
@@ -33,6 +33,8 @@ pub struct Settings {
     pub column_significance: f64,
     pub n_anchors: usize,
     pub max_samples: usize,
+    /// Keep the answer short.
+    pub concise: bool,
     pub categorical: Vec<bool>,
     pub seed: u64,
 }
@@ -45,7 +47,8 @@ pub(super) struct Candidate {
     pub surprise: f64,
 }
 
-pub fn cluster(job: &Job, table: &Table, settings: &Settings) -> Result<Vec<Region>> {
+/// The boxes, and whether some were left to keep the answer short.
+pub fn cluster(job: &Job, table: &Table, settings: &Settings) -> Result<(Vec<Region>, bool)> {
     ensure!(settings.categorical.len() == table.n_columns(), "expected a flag for each column");
     let sample = Sample::draw(job, table, settings.max_samples, settings.seed)?;
     let search = Local { sample: &sample, settings, all: sample.all() };
@@ -58,7 +61,7 @@ pub fn cluster(job: &Job, table: &Table, settings: &Settings) -> Result<Vec<Regi
         job.advance(1);
         Ok(best)
     })?;
-    redundancy::reduce(job, &sample, found.into_iter().flatten().collect(), settings.significance)
+    redundancy::reduce(job, &sample, found.into_iter().flatten().collect(), settings)
 }
 
 struct Local<'a> {
@@ -70,7 +73,7 @@ struct Local<'a> {
 impl Local<'_> {
     fn candidate(&self, anchor: usize, widths: &[f64]) -> Option<Candidate> {
         let (sample, all) = (self.sample, &self.all);
-        let masks = Masks::around(sample, anchor, widths, all);
+        let masks = Masks::around(sample, anchor, widths, all, true);
         let mut region = masks.region(&self.subspace(&masks)?);
         fit::drop_idle_sides(sample, &mut region, all, 1, |side| sample.share(side));
         let size = bits::count(&sample.rows(&region, all));
@@ -79,7 +82,13 @@ impl Local<'_> {
         if !stands_out(size, sample.n_rows, sample.ln_volume(&region).exp(), ln_level) {
             return None;
         }
-        let region = fit::refit(sample, region, widths, GROWTH, all, size.div_ceil(2));
+        // A box with many of the screened columns may well have others.
+        let columns: Vec<_> = if 4 * region.len() > SCREENED_COLUMNS {
+            widths.iter().copied().enumerate().collect()
+        } else {
+            masks.sides.iter().map(|side| (side.column, side.deviation)).collect()
+        };
+        let region = fit::refit(sample, region, &columns, GROWTH, all, size.div_ceil(2));
         let rows = sample.rows(&region, all);
         let (support, ln_volume) = (bits::count(&rows), sample.ln_volume(&region));
         let subspaces = ln_binomial(sample.n_columns() as u64, region.len() as u64);
@@ -116,7 +125,7 @@ impl Local<'_> {
             None => vec![*paired.first()?],
         };
         let mut rows = bits::both(&masks.near[taken[0]], &masks.near[taken[taken.len() - 1]]);
-        let ln_level = (self.settings.column_significance / shares.len() as f64).ln();
+        let ln_level = (self.settings.column_significance / self.sample.n_columns() as f64).ln();
         loop {
             open.retain(|column| !taken.contains(column));
             match ranked(&rows, &open).first() {

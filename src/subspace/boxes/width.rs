@@ -3,7 +3,6 @@
 //! Quick greedy runs try a few widths. The run whose fitted boxes describe the rows best tells how
 //! far clusters spread, and the width follows from that.
 
-use super::bits;
 use super::extract::{Extraction, Search, Taken, Until};
 use super::sample::Sample;
 use crate::error::Result;
@@ -37,11 +36,11 @@ pub fn choose(
             trade_off: trade_off_for(share),
             search: Search::Greedy,
             until: Until::Chance,
-            drop_idle: true,
+            chose_widths: true,
             refit: true,
             seed,
         };
-        let (boxes, _) = extraction.run(job)?;
+        let boxes = extraction.run(job)?.boxes;
         Ok((penalized_likelihood(sample, &boxes), boxes))
     })?;
     let best = runs.iter().max_by(|a, b| a.0.total_cmp(&b.0));
@@ -55,7 +54,7 @@ fn penalized_likelihood(sample: &Sample, boxes: &[Taken]) -> f64 {
     let n_rows = sample.n_rows as f64;
     let (mut total, mut rest) = (0.0, n_rows);
     for Taken { region, rows } in boxes {
-        let size = bits::count(rows) as f64;
+        let size = rows.len() as f64;
         total += size * ((size / n_rows).ln() - sample.ln_volume(region)) - region.len() as f64 * n_rows.ln();
         rest -= size;
     }

@@ -62,7 +62,8 @@ pub fn concise(
             levels.push(units.select(&Apriori(cells, density).keep(job, units, &levels)?));
         }
         let found = search.connect(job, &levels)?.into_iter();
-        let mut rivals: Vec<_> = found.filter_map(|one| chance.gain(&one).map(|g| Rival::new(one, g))).collect();
+        let mut rivals: Vec<_> =
+            found.filter_map(|one| chance.gain(&one).map(|g| Rival::new(one, g))).collect();
         rivals.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         rivals.truncate(MAX_RIVALS);
         let chosen = distinct(job, &search, chance, rivals)?;
@@ -123,7 +124,13 @@ fn informative(job: &Job, search: &Search, chance: &Chance, mut rivals: Vec<Riva
     Ok(rivals)
 }
 
-fn drop_repeats(job: &Job, search: &Search, chance: &Chance, winner: &Rival, rivals: &mut Vec<Rival>) -> Result<()> {
+fn drop_repeats(
+    job: &Job,
+    search: &Search,
+    chance: &Chance,
+    winner: &Rival,
+    rivals: &mut Vec<Rival>,
+) -> Result<()> {
     let column = |cell: u32| search.cells.columns[cell as usize];
     let (mut owners, mut unions, mut union) = (Vec::new(), Vec::new(), Vec::new());
     let mut shared = vec![0.0; rivals.len()];
@@ -131,7 +138,9 @@ fn drop_repeats(job: &Job, search: &Search, chance: &Chance, winner: &Rival, riv
         for probe in winner.probes.iter() {
             let peak = rival.probes.get(0);
             let clashes = |&cell: &u32| {
-                probe.binary_search_by_key(&column(cell), |&own| column(own)).is_ok_and(|at| probe[at] != cell)
+                probe
+                    .binary_search_by_key(&column(cell), |&own| column(own))
+                    .is_ok_and(|at| probe[at] != cell)
             };
             if peak.iter().any(clashes) {
                 continue;

@@ -50,7 +50,8 @@ impl Counter for Reordered<'_> {
 pub fn walk_in_order(job: &Job, search: &Search, density: &Density) -> Result<Walk> {
     let (Search { cells, counter, limits, .. }, test) = (*search, Interesting(density));
     let first = walk(job, cells, counter, &test, Limits { max_dims: limits.max_dims.min(2), ..limits })?;
-    let Some(pairs) = first.levels.get(1).filter(|_| first.exploded_at.is_none() && limits.max_dims > 2) else {
+    let Some(pairs) = first.levels.get(1).filter(|_| first.exploded_at.is_none() && limits.max_dims > 2)
+    else {
         return Ok(first);
     };
     let mut ties = vec![(0, 0); cells.columns.len()];

@@ -119,7 +119,8 @@ impl Scout<'_> {
         let mut open: Vec<u32> = (0..self.search.cells.columns.len() as u32).collect();
         loop {
             path.push(step.cell);
-            let free = |&cell: &u32| ![first, step.cell].iter().any(|&own| self.column(own) == self.column(cell));
+            let free =
+                |&cell: &u32| ![first, step.cell].iter().any(|&own| self.column(own) == self.column(cell));
             open.retain(free);
             let unit = Level::new(path.len(), path.clone());
             let longer = self.search.counter.counted(self.job, unit.extended(&open))?;
@@ -135,7 +136,9 @@ impl Scout<'_> {
             }
             open = steps.iter().take(OPEN_CELLS).map(|step| step.cell).collect();
             match steps.into_iter().next() {
-                Some(next) if next.surprise > TRIED && path.len() < self.search.limits.max_dims => step = next,
+                Some(next) if next.surprise > TRIED && path.len() < self.search.limits.max_dims => {
+                    step = next
+                }
                 _ => return Ok((path, tied)),
             }
         }

@@ -46,7 +46,7 @@ class SeededBoxes(Estimator):
     def _find(
         self,
         features: Features,
-        search: Callable[[Settings], tuple[list[Boxes], _core.RowSets, list[float], float, bool]],
+        search: Callable[[Settings], tuple[list[Boxes], _core.RowSets, list[float], float, bool, bool]],
         refine: bool,
     ) -> Found:
         n_rows = features.n_rows
@@ -65,12 +65,14 @@ class SeededBoxes(Estimator):
             refine=refine,
             seed=self._seed(),
         )
-        clusters, rows, self.width_, self.trade_off_, complete = search(settings)
+        clusters, rows, self.width_, self.trade_off_, complete, shortened = search(settings)
         self.n_clusters_ = len(clusters)
         if not complete:
             features.notes.append(
                 "Some searches stopped at max_branches, so a box may not be the best around its seed."
             )
+        if shortened:
+            features.notes.append("Further boxes do not stand apart from other rows; set n_clusters to get more.")
         if len(clusters) < (self.n_clusters or 1):
             features.notes.append(
                 f"Found {counted(len(clusters), 'cluster')} of {counted(min_rows, 'row')} or more. "

@@ -1,11 +1,23 @@
 """StatPC."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from multiclust import _core
 from multiclust.estimator import Count, Estimator, Features, Found, Probability
 from multiclust.estimator.prepare import Categories, Gaps
 from multiclust.subspace._boxes.regions import categorical, most_specific_first
+
+
+class Settings(NamedTuple):
+    """The core's ``statpc::Settings``."""
+
+    significance: float
+    column_significance: float
+    n_anchors: int
+    max_samples: int
+    concise: bool
+    categorical: list[bool]
+    seed: int
 
 
 class StatPC(Estimator):
@@ -25,6 +37,8 @@ class StatPC(Estimator):
         Search around this many random rows. A cluster needs a few of them among its own.
     max_samples : int
         Search and test among this many random rows; all rows are then assigned.
+    concise : bool
+        Beyond the first 20 boxes, report only those that stand apart from the other rows.
     """
 
     _gaps: ClassVar[Gaps] = "keep"
@@ -34,12 +48,21 @@ class StatPC(Estimator):
     column_significance: Probability = 0.001
     n_anchors: Count = 400
     max_samples: Count = 5000
+    concise: bool = True
 
     def _fit(self, features: Features) -> Found:
-        levels = self.significance, self.column_significance
-        clusters, rows = _core.boxes.statpc(
-            features.table, levels, self.n_anchors, self.max_samples, categorical(features), self._seed()
+        settings = Settings(
+            self.significance,
+            self.column_significance,
+            self.n_anchors,
+            self.max_samples,
+            bool(self.concise),
+            categorical(features),
+            self._seed(),
         )
+        clusters, rows, shortened = _core.boxes.statpc(features.table, settings)
+        if shortened:
+            features.notes.append("Further boxes do not stand apart from other rows; concise=False gives all.")
         if not clusters:
             features.notes.append("No box is significantly full. A higher significance may give some.")
         return most_specific_first(features, clusters, rows)

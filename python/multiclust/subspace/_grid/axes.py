@@ -42,6 +42,12 @@ class Axis:
         shares: Floats = np.diff(edges) / (edges[-1] - edges[0])
         return shares
 
+    @property
+    def chance(self) -> Floats:
+        """The share of the binned rows that each bin would hold in a table without clusters."""
+        shares: Floats = self.widths if self.even else self.counts / max(self.counts.sum(), 1)
+        return shares
+
     def merged(self, starts: Sequence[int], even: bool) -> "Axis":
         """The coarser axis whose bins start at these bins."""
         return Axis(self.edges[[*starts, -1]], np.add.reduceat(self.counts, starts), even=even)
@@ -113,7 +119,7 @@ def level_tails(source: Source, axes: Sequence[Axis], n_bins: int) -> list[Axis]
             continue
         if extent.whole and extent.high - extent.low < n_bins:
             result[j] = Axis(axis.edges, axis.counts, even=False)
-        elif _fullest_share(axis, 1 / n_bins) > 0.5:
+        elif _fullest_share(axis, max(1 / n_bins, 0.1)) > 0.5:
             crowded[j] = even_edges(extent.low, extent.high, SPLIT)
     fine = {j: axis for j, axis in count_axes(source, crowded).items() if _has_long_tail(axis)}
     for _ in range(ROUNDS):

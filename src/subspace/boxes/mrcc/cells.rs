@@ -2,16 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rand::RngExt;
 use rayon::prelude::*;
 
+use super::Peak;
 use crate::random::stream;
 
 /// Every row's bin, plus one, among the 2^depth of each column.
 pub struct Codes {
     pub columns: Vec<Vec<u16>>,
     pub depth: u32,
+    /// For each column, the share of the rows that would lie before each bin, and in all, without clusters.
+    pub below: Vec<Vec<f64>>,
 }
 
 impl Codes {
@@ -24,6 +28,30 @@ impl Codes {
     pub fn at(&self, row: u32, column: usize, level: u32) -> u16 {
         self.columns[column][row as usize].saturating_sub(1) >> (self.depth - level)
     }
+
+    /// The share of the rows that would lie in some of the finest bins without clusters.
+    pub fn share(&self, column: usize, bins: &Range<u16>) -> f64 {
+        let below = |bin: u16| self.below[column][usize::from(bin).min(1 << self.depth)];
+        below(bins.end) - below(bins.start)
+    }
+
+    /// For each of some rows, how many sides of a box it lies beyond.
+    pub fn misses(&self, peak: &Peak, rows: Range<usize>) -> Vec<u16> {
+        let mut misses = vec![0u16; rows.len()];
+        crate::vectorized!(for &(column, Range { start, end }) in peak {
+            for (count, &code) in misses.iter_mut().zip(&self.columns[column][rows.clone()]) {
+                *count = count.saturating_add(u16::from((code <= start) | (code > end)));
+            }
+        });
+        misses
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub struct Entry {
+    key: u64,
+    pub row: u32,
 }
 
 /// A cell's key is a random linear form of its coordinates, so a neighbour's is one addition away,
@@ -32,9 +60,8 @@ pub struct Level<'a> {
     codes: &'a Codes,
     pub level: u32,
     steps: Vec<u64>,
-    /// Ascending, one for each of `rows`.
-    keys: Vec<u64>,
-    rows: Vec<u32>,
+    /// Every row with its cell, by ascending key.
+    entries: Vec<Entry>,
     /// The response or, until it is needed, a bound on it; the cell's first place; which of the two.
     queue: BinaryHeap<(i64, Reverse<u32>, bool)>,
 }
@@ -43,23 +70,26 @@ impl<'a> Level<'a> {
     pub fn new(codes: &'a Codes, level: u32) -> Self {
         let mut rng = stream(0, 0);
         let steps: Vec<u64> = codes.columns.iter().map(|_| rng.random::<u64>() | 1).collect();
-        let mut keyed: Vec<(u64, u32)> = (0..codes.n_rows() as u32).map(|row| (0, row)).collect();
-        keyed.par_chunks_mut(2048).for_each(|chunk| {
-            for (column, &step) in steps.iter().enumerate() {
-                for (key, row) in chunk.iter_mut() {
-                    *key = key.wrapping_add(step.wrapping_mul(codes.at(*row, column, level).into()));
+        let mut entries: Vec<_> = (0..codes.n_rows() as u32).map(|row| Entry { key: 0, row }).collect();
+        entries.par_chunks_mut(2048).for_each(|chunk| {
+            let (mut keys, shift) = (vec![0u64; chunk.len()], codes.depth - level);
+            crate::vectorized!(for (column, &step) in codes.columns.iter().zip(&steps) {
+                for (key, code) in keys.iter_mut().zip(&column[chunk[0].row as usize..]) {
+                    *key = key.wrapping_add(step.wrapping_mul((code.saturating_sub(1) >> shift).into()));
                 }
-            }
+            });
+            chunk.iter_mut().zip(keys).for_each(|(entry, key)| entry.key = key);
         });
-        keyed.par_sort_unstable_by_key(|&(key, _)| key);
-        let (keys, rows): (Vec<u64>, _) = keyed.into_iter().unzip();
+        entries.par_sort_unstable_by_key(|entry| entry.key);
         let mut start = 0;
-        let bounds = keys.chunk_by(|a, b| a == b).map(|cell| {
+        let bounds = entries.chunk_by(|a, b| a.key == b.key).filter_map(|cell| {
             start += cell.len();
-            ((2 * steps.len() * cell.len()) as i64, Reverse((start - cell.len()) as u32), false)
+            let bound = (2 * steps.len() * cell.len()) as i64;
+            // In many columns nearly every cell has one row, which is no peak.
+            (cell.len() > 1).then_some((bound, Reverse((start - cell.len()) as u32), false))
         });
         let queue = bounds.collect();
-        Self { codes, level, steps, keys, rows, queue }
+        Self { codes, level, steps, entries, queue }
     }
 
     /// The key of the cell that holds a row.
@@ -70,9 +100,9 @@ impl<'a> Level<'a> {
         })
     }
 
-    pub fn rows(&self, key: u64) -> &[u32] {
-        let start = self.keys.partition_point(|&other| other < key);
-        &self.rows[start..][..self.keys[start..].partition_point(|&other| other == key)]
+    pub fn rows(&self, key: u64) -> &[Entry] {
+        let later = &self.entries[self.entries.partition_point(|other| other.key < key)..];
+        &later[..later.partition_point(|other| other.key == key)]
     }
 
     /// The counts of the cells below and above along a column; `None` beyond the grid. `row` is in the cell.
@@ -87,7 +117,7 @@ impl<'a> Level<'a> {
     /// A row of the unused cell with the greatest response. Cells whose row `skip` accepts are spent.
     pub fn next_peak(&mut self, skip: impl Fn(u32) -> bool) -> Option<u32> {
         while let Some((bound, place, settled)) = self.queue.pop() {
-            let (row, key) = (self.rows[place.0 as usize], self.keys[place.0 as usize]);
+            let Entry { row, key } = self.entries[place.0 as usize];
             if skip(row) {
                 continue;
             }

@@ -18,18 +18,19 @@ const LEAST_GAIN: f64 = 0.002;
 /// `peak` is one cell wide on every side, which is `cell` of the finest bins.
 pub fn widen(job: &Job, codes: &Codes, mut peak: Peak, cell: u16) -> Result<Peak> {
     let start = peak.clone();
-    let n_bins = f64::from(1 << codes.depth);
     loop {
         let (inside, beside) = count_around(job, codes, &peak)?;
-        let volume: f64 = peak.iter().map(|(_, bins)| bins.len() as f64 / n_bins).product();
+        let volume: f64 = peak.iter().map(|(column, bins)| codes.share(*column, bins)).product();
         let mut widened = false;
-        for (((_, bins), (_, first)), [below, above]) in peak.iter_mut().zip(&start).zip(beside) {
-            let mean = codes.n_rows() as f64 * volume / bins.len() as f64;
-            let is_full = |count: usize| count as f64 > mean.max(LEAST_GAIN * inside as f64);
-            if first.start - bins.start < cell && is_full(below) {
+        for (((column, bins), (_, first)), [below, above]) in peak.iter_mut().zip(&start).zip(beside) {
+            let slab = codes.n_rows() as f64 * volume / codes.share(*column, bins);
+            let is_full = |count: usize, bin: u16| {
+                count as f64 > (LEAST_GAIN * inside as f64).max(slab * codes.share(*column, &(bin..bin + 1)))
+            };
+            if first.start - bins.start < cell && is_full(below, bins.start.saturating_sub(1)) {
                 (bins.start, widened) = (bins.start - 1, true);
             }
-            if bins.end - first.end < cell && is_full(above) {
+            if bins.end - first.end < cell && is_full(above, bins.end) {
                 (bins.end, widened) = (bins.end + 1, true);
             }
         }
@@ -43,14 +44,9 @@ pub fn widen(job: &Job, codes: &Codes, mut peak: Peak, cell: u16) -> Result<Peak
 fn count_around(job: &Job, codes: &Codes, peak: &Peak) -> Result<(usize, Vec<[usize; 2]>)> {
     const BLOCK: usize = 4096;
     let parts = job.map(blocks(codes.n_rows(), BLOCK), |block| {
-        let mut misses = vec![0u16; block.len()];
+        let misses = codes.misses(peak, block.clone());
         let bins_of =
             |column: usize| codes.columns[column][block.clone()].iter().map(|code| code.saturating_sub(1));
-        vectorized!(for &(column, Range { start, end }) in peak {
-            for (count, bin) in misses.iter_mut().zip(bins_of(column)) {
-                *count = count.saturating_add(u16::from((bin < start) | (bin >= end)));
-            }
-        });
         let near_misses = |column: usize, slice: u16| {
             let hits = misses.iter().zip(bins_of(column));
             vectorized!(hits.map(|(&count, bin)| u16::from((count == 1) & (bin == slice))).sum::<u16>())

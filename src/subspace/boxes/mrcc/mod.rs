@@ -1,10 +1,12 @@
 //! MrCC (Cordeiro, Traina, Faloutsos and Traina, 2010): peaks in grids of doubling resolution.
 //!
 //! Each resolution costs one sort of the rows. Three steps depart from the paper's, which take
-//! even noise for clusters, or join unrelated ones; see `peak_box`, `extent` and `joined`.
+//! even noise for clusters, or join unrelated ones; see `peak_box`, `extent` and `joined`. A last
+//! step is added: `projected` looks for clusters that are tight in too few columns to fill a cell.
 
 mod cells;
 mod extent;
+mod projected;
 
 use std::ops::Range;
 
@@ -17,24 +19,60 @@ use crate::job::{Job, check_memory};
 use crate::lattice::{Cuts, bin_codes};
 use crate::metrics::overlaps;
 use crate::neighbors::UnionFind;
-use crate::rowset::RowSet;
+use crate::rowset::{RowSet, bits};
 use crate::table::Table;
 
 /// The paper's β-cluster: for each relevant column, a range of the finest bins.
 type Peak = Vec<(usize, Range<u16>)>;
 
+/// The finest bins of one column: their cuts, and the share of the rows that each would hold without
+/// clusters. The cuts span all values. A column with few values may have fewer bins than the grid.
+pub type Axis = (Vec<f64>, Vec<f64>);
+
 /// The clusters, each a union of boxes, from grids of 2^2 to 2^`n_levels` cells a side.
-pub fn cluster(job: &Job, table: &Table, n_levels: u32, significance: f64) -> Result<Vec<Vec<Region>>> {
+pub fn cluster(
+    job: &Job,
+    table: &Table,
+    axes: &[Axis],
+    n_levels: u32,
+    significance: f64,
+) -> Result<Vec<Vec<Region>>> {
     ensure!((2..=12).contains(&n_levels), "n_levels must be from 2 to 12, not {n_levels}");
-    let bytes = table.n_rows() as f64 * f64::from(28 * n_levels + 16);
+    let bytes = table.n_rows() as f64 * f64::from(20 * n_levels + 16);
     check_memory(bytes, "the grids", "lower n_levels, or fit a sample of the rows")?;
     // The finest cells are halved once more, for the steps in which boxes are widened.
     let depth = n_levels + 1;
-    let edges: Vec<_> = table.summarize(job)?.iter().map(|s| even_edges(s.min, s.max, 1 << depth)).collect();
-    let cuts = edges.iter().cloned().map(Cuts::new).collect::<Result<Vec<_>>>()?;
-    let codes = Codes { columns: bin_codes(job, table, &cuts)?, depth };
-    let mut levels = job.map(1..=n_levels, |level| Ok(Level::new(&codes, level)))?;
+    let cuts = axes.iter().map(|(cuts, _)| Cuts::new(cuts.clone())).collect::<Result<Vec<_>>>()?;
+    let below = |(_, shares): &Axis| {
+        let mut below = vec![0.0];
+        (0..1 << depth).for_each(|bin| below.push(below[bin] + shares.get(bin).unwrap_or(&0.0)));
+        below
+    };
+    let codes =
+        Codes { columns: bin_codes(job, table, &cuts)?, depth, below: axes.iter().map(below).collect() };
+    let inside = |column: &Vec<u16>| column.iter().max().is_none_or(|&code| code <= 1 << depth);
+    ensure!(codes.columns.iter().all(inside), "expected at most {} bins that hold all values", 1 << depth);
 
+    let full = full_peaks(job, &codes, n_levels, significance)?;
+    let side = |(column, bins): &(usize, Range<u16>)| {
+        let cuts = &axes[*column].0;
+        let cut = |bin: u16| cuts[usize::from(bin).min(cuts.len() - 1)];
+        Side::spanning(*column, cut(bins.start), cut(bins.end).next_down())
+    };
+    let region = |peak: &Peak| peak.iter().map(side).collect::<Region>();
+    let alone = |peaks: &[Peak]| peaks.iter().map(|peak| vec![region(peak)]).collect::<Vec<_>>();
+    let groups = joined(job, table, &alone(&full))?;
+    let kept: Vec<Peak> = groups.iter().flatten().map(|&at| full[at].clone()).collect();
+    let mut clusters: Vec<_> =
+        groups.iter().map(|group| group.iter().map(|&at| region(&full[at])).collect()).collect();
+    clusters.extend(alone(&projected::peaks(job, &codes, &kept, significance)?));
+    Ok(clusters)
+}
+
+/// The peaks of the grids over all columns.
+fn full_peaks(job: &Job, codes: &Codes, n_levels: u32, significance: f64) -> Result<Vec<Peak>> {
+    let depth = codes.depth;
+    let mut levels = job.map(1..=n_levels, |level| Ok(Level::new(codes, level)))?;
     let mut peaks: Vec<Peak> = Vec::new();
     let mut at = 1;
     while at < levels.len() {
@@ -48,30 +86,15 @@ pub fn cluster(job: &Job, table: &Table, n_levels: u32, significance: f64) -> Re
             peaks.iter().any(|peak| peak.iter().all(meets))
         };
         let row = levels[at].next_peak(covered);
-        match row.and_then(|row| peak_box(&codes, &levels[at - 1], &levels[at], row, significance)) {
+        match row.and_then(|row| peak_box(codes, &levels[at - 1], &levels[at], row, significance)) {
             Some(peak) => {
-                peaks.push(extent::widen(job, &codes, peak, 1 << (depth - level))?);
+                peaks.push(extent::widen(job, codes, peak, 1 << (depth - level))?);
                 at = 1;
             }
             None => at += 1,
         }
     }
-    let side = |(column, bins): &(usize, Range<u16>)| {
-        let edges = &edges[*column];
-        Side::spanning(*column, edges[bins.start as usize], edges[bins.end as usize].next_down())
-    };
-    joined(job, table, peaks.iter().map(|peak| vec![peak.iter().map(side).collect()]).collect())
-}
-
-/// Rising edges of half-open bins, the last of which holds the maximum.
-fn even_edges(min: f64, max: f64, n_bins: usize) -> Vec<f64> {
-    let step = max / n_bins as f64 - min / n_bins as f64;
-    let mut edges = vec![min];
-    for bin in 1..=n_bins {
-        let edge = if bin < n_bins { step.mul_add(bin as f64, min) } else { max.next_up() };
-        edges.push(edge.max(edges[bin - 1].next_up()));
-    }
-    edges
+    Ok(peaks)
 }
 
 /// A row's cell in its relevant columns, if the cell is significantly full along some column.
@@ -79,21 +102,19 @@ fn even_edges(min: f64, max: f64, n_bins: usize) -> Vec<f64> {
 /// Along a column, the cell's slice of its parent is one of six slices in the parent and its two
 /// neighbours. At the border of the grid it is one of four, where the paper still expects a sixth.
 fn peak_box(codes: &Codes, parents: &Level, cells: &Level, row: u32, significance: f64) -> Option<Peak> {
-    let key = parents.key_of(row);
+    let (key, shift) = (parents.key_of(row), codes.depth - cells.level);
     let family = parents.rows(key);
     let test = |column: usize| {
         let own = codes.at(row, column, cells.level);
-        let hits = family.iter().filter(|&&other| codes.at(other, column, cells.level) == own).count();
-        let around = parents.neighbors(row, key, column).into_iter().flatten();
-        let (trials, slices) = around.fold((family.len(), 2.0), |(sum, n), count| (sum + count, n + 2.0));
-        (
-            stands_out(hits, trials, 1.0 / slices, significance.ln()),
-            100.0 * slices * hits as f64 / trials as f64,
-        )
+        let hits = family.iter().filter(|other| codes.at(other.row, column, cells.level) == own).count();
+        let trials = family.len() + parents.neighbors(row, key, column).into_iter().flatten().sum::<usize>();
+        let share = |first: u16, end: u16| codes.share(column, &(first << shift..end << shift));
+        let chance = share(own, own + 1) / share((own & !1).saturating_sub(2), (own & !1) + 4);
+        (stands_out(hits, trials, chance, significance.ln()), 100.0 * hits as f64 / trials as f64 / chance)
     };
     let (significant, relevances): (Vec<bool>, Vec<f64>) = (0..codes.columns.len()).map(test).unzip();
     significant.contains(&true).then(|| {
-        let (cut, shift) = (shortest_cut(&relevances), codes.depth - cells.level);
+        let cut = shortest_cut(&relevances);
         // The paper's cut alone drops a column in which the cluster straddles two cells.
         let relevant =
             (0..relevances.len()).filter(|&column| relevances[column] >= cut || significant[column]);
@@ -117,11 +138,13 @@ fn shortest_cut(values: &[f64]) -> f64 {
 
 /// Joins chains of boxes that share rows. The paper asks only for shared space, but boxes are
 /// coarse, and the empty corners of unrelated ones often meet. A box that holds most of two earlier
-/// clusters has too few columns to tell them apart, and is dropped.
-fn joined(job: &Job, table: &Table, boxes: Vec<Vec<Region>>) -> Result<Vec<Vec<Region>>> {
+/// clusters has too few columns to tell them apart, and is dropped. So is a chain through nearly all
+/// rows, which is only the bulk of the table.
+fn joined(job: &Job, table: &Table, boxes: &[Vec<Region>]) -> Result<Vec<Vec<usize>>> {
     const SHARED: f64 = 0.1;
     const HELD: f64 = 0.5;
-    let rows = rows_of(job, table, &boxes)?;
+    const BULK: f64 = 0.75;
+    let rows = rows_of(job, table, boxes)?;
     let rows: Vec<&RowSet> = rows.iter().collect();
     let sets = UnionFind::new(boxes.len());
     let mut kept: Vec<bool> = Vec::new();
@@ -139,9 +162,11 @@ fn joined(job: &Job, table: &Table, boxes: Vec<Vec<Region>>) -> Result<Vec<Vec<R
         kept.push(!is_bridge);
     }
     let mut groups = vec![Vec::new(); boxes.len()];
-    for (index, one) in boxes.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
-        groups[sets.find(index)].extend(one);
-    }
-    groups.retain(|group| !group.is_empty());
+    (0..boxes.len()).filter(|&at| kept[at]).for_each(|at| groups[sets.find(at)].push(at));
+    groups.retain(|group| {
+        let mut union = vec![0; table.n_rows().div_ceil(64)];
+        group.iter().for_each(|&at| bits::add(&mut union, &rows[at].to_bits(table.n_rows())));
+        !group.is_empty() && bits::count(&union) as f64 <= BULK * table.n_rows() as f64
+    });
     Ok(groups)
 }

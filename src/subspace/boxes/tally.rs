@@ -1,37 +1,9 @@
-//! Row bitsets over a sample, and a count per row of the bitsets that hold it.
+//! A count for each row of the bitsets that hold it.
 
-use crate::rowset::count_bits;
+use crate::rowset::bits::{Bits, add, keep};
 use crate::vectorized;
 
-pub type Bits = Vec<u64>;
-
-pub fn count(bits: &[u64]) -> usize {
-    vectorized!(count_bits(bits))
-}
-
-pub fn count_both(a: &[u64], b: &[u64]) -> usize {
-    vectorized!(a.iter().zip(b).map(|(a, b)| (a & b).count_ones() as usize).sum())
-}
-
-pub fn both(a: &[u64], b: &[u64]) -> Bits {
-    a.iter().zip(b).map(|(a, b)| a & b).collect()
-}
-
-pub fn keep(rows: &mut [u64], other: &[u64]) {
-    rows.iter_mut().zip(other).for_each(|(a, b)| *a &= b);
-}
-
-pub fn remove(rows: &mut [u64], other: &[u64]) {
-    rows.iter_mut().zip(other).for_each(|(a, b)| *a &= !b);
-}
-
-pub fn positions(bits: &[u64]) -> Vec<usize> {
-    let mut rows = Vec::new();
-    crate::rowset::for_each_bit(bits, |row| rows.push(row));
-    rows
-}
-
-/// For each row, how many of some bitsets hold it. Plane p holds bit p of every row's count.
+/// Plane p holds bit p of every row's count.
 pub struct Tally {
     planes: Vec<u64>,
     n_words: usize,
@@ -62,7 +34,7 @@ impl Tally {
             if least >> place & 1 == 1 {
                 keep(&mut rows, plane);
             } else {
-                rows.iter_mut().zip(plane).for_each(|(a, b)| *a |= b);
+                add(&mut rows, plane);
             }
         }
         rows

@@ -1,5 +1,7 @@
 //! A set of rows, kept as a bitset or a sorted list, whichever is smaller.
 
+pub mod bits;
+
 /// Calls `visit` with the position of each set bit, ascending.
 #[inline(always)]
 pub fn for_each_bit(words: &[u64], mut visit: impl FnMut(usize)) {
@@ -15,6 +17,11 @@ pub fn for_each_bit(words: &[u64], mut visit: impl FnMut(usize)) {
 #[inline(always)]
 pub fn count_bits(words: &[u64]) -> usize {
     words.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+#[inline(always)]
+pub fn count_common(a: &[u64], b: &[u64]) -> usize {
+    a.iter().zip(b).map(|(a, b)| (a & b).count_ones() as usize).sum()
 }
 
 /// The form depends only on the size, so equal sets are equal values.
@@ -129,9 +136,7 @@ impl RowSet {
     pub fn count_in(&self, bits: &[u64]) -> usize {
         match self {
             Self::List(rows) => rows.iter().map(|&r| (bits[r as usize / 64] >> (r % 64) & 1) as usize).sum(),
-            Self::Bits { words, .. } => {
-                words.iter().zip(bits).map(|(a, b)| (a & b).count_ones() as usize).sum()
-            }
+            Self::Bits { words, .. } => count_common(words, bits),
         }
     }
 }
