@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
+from multiclust import read_table
 from multiclust.datasets import make_subspace_clusters
-from multiclust.metrics import ce
+from multiclust.metrics import ce, e4sc
 from multiclust.subspace import DOC, MineClus, MrCC, StatPC
 from tests import opensubspace
 from tests.reference.boxes import best_quality, quality
-from tests.shared import elki_table, pair_f_measure
+from tests.shared import elki_table, pair_f_measure, shared
 
 seeds = st.integers(0, 2**32)
 trade_offs = st.sampled_from([0.1, 0.25, 0.45, 0.8])
@@ -86,7 +87,7 @@ def test_a_fraction_is_not_rounded_up_by_its_binary_form():
     [
         {"n_rows": 600, "n_columns": 10},
         {"n_rows": 12_000, "n_columns": 20, "n_clusters": 9},
-        {"n_rows": 2000, "n_columns": 90},
+        {"n_rows": 2000, "n_columns": 300},
         {"n_rows": 2000, "n_columns": 10, "noise": 0.6},
     ],
     ids=str,
@@ -114,6 +115,22 @@ def test_finds_nothing_in_even_noise_and_says_so(method, shape):
     found = method().fit(np.random.default_rng(0).random(shape))
     assert not found.model_.clusters
     assert found.notes_
+
+
+@searching
+def test_a_cluster_keeps_more_columns_than_are_screened(method):
+    X, truth = make_subspace_clusters(400, 200, 2, 150, spread=0.005, shape="flat")
+    assert e4sc(truth, method().fit(X).assignment_) > 0.9
+
+
+def test_a_continuum_gets_a_short_answer_and_separate_clusters_do_not():
+    frame = read_table(shared("real/Data_Cortex_Nuclear.csv"))
+    for method, advice in [(MineClus(), "n_clusters"), (StatPC(), "concise=False")]:
+        assert len(method.fit(frame).model_.clusters) <= 30
+        assert any(advice in note for note in method.notes_)
+    assert len(StatPC(concise=False).fit(frame).model_.clusters) > 30
+    X, _ = make_subspace_clusters(3000, 20, 25, 8)
+    assert [len(method().fit(X).model_.clusters) for method in (MineClus, StatPC)] == [25, 25]
 
 
 def test_fastdoc_recovers_large_clusters():
@@ -178,13 +195,19 @@ def test_statpc_keeps_a_nested_cluster_and_drops_projections():
     assert [c.size for c in clusters] == pytest.approx([300, 800], rel=0.03)
 
 
-@pytest.mark.parametrize(("n_columns", "n_dims"), [(10, 8), (20, 17), (70, 68)])
-def test_mrcc_recovers_clusters_that_are_tight_in_most_columns(n_columns, n_dims):
+@pytest.mark.parametrize(("n_columns", "n_dims"), [(10, 8), (20, 17), (20, 4), (70, 68)])
+def test_mrcc_recovers_clusters_that_are_tight_in_few_or_most_columns(n_columns, n_dims):
     spread = 0.02 if n_columns < 64 else 0.005
     tables = (
         make_subspace_clusters(5000, n_columns, 5, n_dims, spread=spread, random_state=s) for s in range(5)
     )
     assert np.median([score(MrCC(), X, truth) for X, truth in tables]) >= 0.8
+
+
+def test_mrcc_does_not_report_the_bulk_of_a_skewed_table():
+    frame = read_table(shared("real/Wholesale customers data.csv"))
+    sizes = [c.size for c in MrCC().fit(frame).assignment_.clusters]
+    assert len(sizes) > 1 and max(sizes) < len(frame) / 2
 
 
 @given(seeds)

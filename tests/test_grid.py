@@ -129,12 +129,24 @@ def test_categories_border_on_nothing():
     assert sizes == [(("kind", "level"), 40)] * 2 + [(("level",), 80)] + [(("kind",), 40)] * 2
 
 
-@pytest.mark.parametrize("threshold", [0.1, None])
-def test_an_exploding_lattice_names_the_setting(threshold):
+def test_an_exploding_lattice_names_the_setting():
     X = np.repeat([[0.5] * 40, [1.5] * 40], 50, axis=0)
     with pytest.raises(ValueError, match=r"density_threshold.*max_dims"):
-        CLIQUE(10, threshold).fit(X)
+        CLIQUE(10, 0.1).fit(X)
     assert len(CLIQUE(10, 0.1, max_dims=2).fit(X).model_.clusters) == 2 * (40 + 780)
+
+
+@searches
+def test_a_concise_answer_reaches_clusters_of_many_columns(method):
+    X = np.repeat([[0.5] * 40, [1.5] * 40], 50, axis=0)
+    assert [(len(c.dims), c.size) for c in method().fit(X).assignment_.clusters] == [(40, 50)] * 2
+    assert {len(c.dims) for c in method(max_dims=7).fit(X).assignment_.clusters} == {7}
+
+
+@searches
+def test_a_concise_answer_comes_for_a_wide_table(method):
+    X, truth = make_subspace_clusters(2000, 300)
+    assert mc.metrics.e4sc(truth, method().fit(X).assignment_) > 0.6
 
 
 @searches

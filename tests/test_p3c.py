@@ -59,3 +59,8 @@ def test_cores_of_many_columns_grow_greedily():
     found = P3C().fit(X)
     assert {c.dims for c in found.assignment_.clusters} == {c.dims for c in truth.clusters}
     assert any("greedily" in note for note in found.notes_)
+
+
+def test_values_too_small_to_square_are_refused():
+    with pytest.raises(ValueError, match="squared"):
+        P3C().fit(make_subspace_clusters()[0] * 2.0**-990)

@@ -114,12 +114,7 @@ impl Extraction<'_> {
                 break;
             }
             if self.refit && wanted {
-                // Boxes that stand apart share rows because their clusters do. Others merely meet.
-                let gives_way = !matches!(self.search, Search::Greedy) && !fit::stands_apart(sample, &region);
                 region = fit::refit(sample, region, &columns, GROWTH, &free, self.min_rows);
-                if gives_way {
-                    fit::give_way(sample, &mut region, &free, self.min_rows);
-                }
             }
             let rows = sample.rows(&region, &free);
             bits::remove(&mut free, &rows);

@@ -87,58 +87,17 @@ fn trimmed(sample: &Sample, side: Side, slab: &[u64], size: usize) -> Side {
     Side::spanning(side.column, end(&mut lower.iter().rev(), side.low()), end(&mut upper.iter(), side.high()))
 }
 
-/// Pulls in each end that holds mostly rows of earlier clusters, while `min_rows` free ones are left.
-pub fn give_way(sample: &Sample, region: &mut Region, free: &[u64], min_rows: usize) {
-    // A cut must shed this share of the others' rows beyond the share of its own that it costs.
-    const LEAST: f64 = 0.1;
-    let mut rows = bits::positions(&sample.rows(region, &sample.all()));
-    let is_own = |row: usize| bits::holds(free, row);
-    for side in region {
-        let values = &sample.columns[side.column];
-        rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let mut ends = [side.low(), side.high()];
-        for end in &mut ends {
-            let n_own = rows.iter().filter(|&&row| is_own(row)).count();
-            let n_others = rows.len() - n_own;
-            if (n_others as f64) < LEAST * n_own as f64 {
-                break;
-            }
-            let (mut lost, mut best) = (0, (LEAST, 0));
-            for (at, &row) in rows.iter().enumerate() {
-                let gain = (at - lost) as f64 / n_others as f64 - lost as f64 / n_own as f64;
-                if gain > best.0 && n_own - lost >= min_rows && values[rows[at - 1]] != values[row] {
-                    best = (gain, at);
-                }
-                lost += usize::from(is_own(row));
-            }
-            if best.1 > 0 {
-                *end = values[rows[best.1 - 1]].midpoint(values[rows[best.1]]);
-                rows.drain(..best.1);
-            }
-            rows.reverse();
-        }
-        if ends != [side.low(), side.high()] {
-            *side = Side::spanning(side.column, ends[0], ends[1]);
-        }
-    }
-}
-
 /// Whether a short answer that has so many boxes takes one more. A continuum can be tiled with any
-/// number of significant boxes, so beyond `SHORT` each must stand apart.
+/// number of significant boxes, so beyond `SHORT` each must stand apart: wider, it holds few more rows.
 pub fn keeps_it_short(sample: &Sample, count: usize, region: &[Side]) -> bool {
     const SHORT: usize = 20;
-    count < SHORT || stands_apart(sample, region)
-}
-
-/// Whether a wider box would hold few more rows.
-pub fn stands_apart(sample: &Sample, region: &[Side]) -> bool {
     const WIDER: f64 = 2.0;
     const MORE_ROWS: f64 = 1.5;
     let size = |factor: f64| {
         let scaled: Region = region.iter().map(|s| Side { deviation: factor * s.deviation, ..*s }).collect();
         bits::count(&sample.rows(&scaled, &sample.all())) as f64
     };
-    size(WIDER) <= MORE_ROWS * size(1.0)
+    count < SHORT || size(WIDER) <= MORE_ROWS * size(1.0)
 }
 
 /// Drops, down to `least` of them, the sides that cut their slab as `chance` would, or through a slope.

@@ -107,8 +107,8 @@ pub fn cores(job: &Job, cells: &Cells, index: &Index, test: &Poisson, max_dims: 
     Ok(found)
 }
 
-/// Adds, again and again, the interval that extends the signature most surprisingly, for as long
-/// as the rows that it costs leave the whole more surprising.
+/// Adds, again and again, the interval that extends the signature most surprisingly. Each costs
+/// rows, so it then goes back to where the whole was most surprising.
 fn grow(
     job: &Job,
     cells: &Cells,
@@ -121,20 +121,20 @@ fn grow(
     let column = |cell: u32| cells.columns[cell as usize];
     let mut open: Vec<u32> = (0..cells.columns.len() as u32).collect();
     open.retain(|&cell| signature.iter().all(|&own| column(own) != column(cell)));
+    let mut best = (surprise(support as f64, test.expected(signature)), signature.len());
     while signature.len() < max_dims {
         let counts = index.count(job, &Level::new(signature.len(), signature.clone()).extended(&open))?;
         let expected = |cell: u32| support as f64 * test.widths[cell as usize];
         let valid = open.iter().zip(counts).filter(|&(&cell, count)| test.exceeds(count, expected(cell)));
         let steps: Vec<_> = valid.map(|(&cell, n)| (surprise(n as f64, expected(cell)), cell, n)).collect();
         let Some(&(_, cell, count)) = steps.iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-        let even = test.expected(signature);
-        if surprise(count as f64, even * test.widths[cell as usize]) <= surprise(support as f64, even) {
-            break;
-        }
         signature.push(cell);
         support = count;
+        let gain = surprise(support as f64, test.expected(signature));
+        best = if gain > best.0 { (gain, signature.len()) } else { best };
         open = steps.iter().map(|step| step.1).filter(|&other| column(other) != column(cell)).collect();
     }
+    signature.truncate(best.1);
     signature.sort_unstable();
     Ok(())
 }

@@ -15,7 +15,7 @@ class MineClus(SeededBoxes):
     ----------
     n_clusters : int, optional
         Merge down to this many or, without ``refine``, stop there. By default, stop at the first
-        box that could be chance.
+        box that could be chance or, beyond 20 boxes, that does not stand apart from the other rows.
     width : float or list of float, optional
         How far a row may be from the seed in a relevant column (w), in the units of the data: one
         number, or one for each column in use. Categories must be equal. By default it follows the

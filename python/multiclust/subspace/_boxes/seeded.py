@@ -72,7 +72,9 @@ class SeededBoxes(Estimator):
                 "Some searches stopped at max_branches, so a box may not be the best around its seed."
             )
         if shortened:
-            features.notes.append("Further boxes do not stand apart from other rows; set n_clusters to get more.")
+            features.notes.append(
+                "Further boxes do not stand apart from other rows; set n_clusters to get more."
+            )
         if len(clusters) < (self.n_clusters or 1):
             features.notes.append(
                 f"Found {counted(len(clusters), 'cluster')} of {counted(min_rows, 'row')} or more. "

@@ -62,7 +62,9 @@ class StatPC(Estimator):
         )
         clusters, rows, shortened = _core.boxes.statpc(features.table, settings)
         if shortened:
-            features.notes.append("Further boxes do not stand apart from other rows; concise=False gives all.")
+            features.notes.append(
+                "Further boxes do not stand apart from other rows; concise=False gives all."
+            )
         if not clusters:
             features.notes.append("No box is significantly full. A higher significance may give some.")
         return most_specific_first(features, clusters, rows)

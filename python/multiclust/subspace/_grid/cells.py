@@ -42,9 +42,9 @@ class Cells:
 
     def chance(self, n_rows: int) -> Floats:
         """The share of the rows that each cell would hold in a table without clusters."""
-        even = np.array([axis.even for axis in self.axes])[self.features]
-        known = np.array([axis.counts.sum() for axis in self.axes])[self.features]
-        shares: Floats = np.where(even, self.widths * known, self.supports) / n_rows
+        expected = [axis.chance * axis.counts.sum() for axis in self.axes]
+        starts = np.cumsum([0, *map(len, expected)])
+        shares: Floats = np.concatenate(expected)[starts[self.features] + self.bins] / n_rows
         return shares
 
     def spans(self) -> list[Span]:

@@ -4,15 +4,13 @@ import math
 from typing import ClassVar
 
 from multiclust.estimator import Share
-from multiclust.subspace._grid.axes import Axis, BinCount, even_axes, level_tails
 from multiclust.subspace._grid.cells import Cells
-from multiclust.subspace._grid.search import Fixed, GridSearch, as_decimal
-from multiclust.subspace._grid.source import Source
+from multiclust.subspace._grid.search import EvenGridSearch, Fixed, as_decimal
 
 LADDER = (0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.035, 0.025, 0.015, 0.01, 0.007, 0.005)
 
 
-class CLIQUE(GridSearch):
+class CLIQUE(EvenGridSearch):
     """Finds dense regions of any shape in every subspace, and describes each by a few boxes.
 
     Each column is cut into bins. A unit, one bin from each column of a subspace, is dense if it
@@ -32,9 +30,9 @@ class CLIQUE(GridSearch):
     max_dims : int, optional
         The most columns in a cluster.
     concise : bool, optional
-        Report at most 20 clusters, in which every column matters and which repeat no stronger
-        one, and give long-tailed columns bins of equal counts. By default only if no threshold
-        is given.
+        Search only promising subspaces, report at most 20 clusters, in which every column matters
+        and which repeat no stronger one, and give long-tailed columns bins of equal counts. By
+        default only if no threshold is given.
 
     References
     ----------
@@ -44,13 +42,8 @@ class CLIQUE(GridSearch):
 
     _setting: ClassVar[str] = "density_threshold"
 
-    n_bins: BinCount = 10
     density_threshold: Share | None = None
     prune: bool = False
-
-    def _axes(self, source: Source, concise: bool) -> list[Axis]:
-        axes = even_axes(source, self.n_bins)
-        return level_tails(source, axes, self.n_bins) if concise else axes
 
     def _ladder(self, n_rows: int) -> list[float]:
         # Thresholds that come to the same number of rows are tried once.

@@ -41,9 +41,9 @@ class MAFIA(GridSearch):
     max_dims : int, optional
         The most columns in a cluster.
     concise : bool, optional
-        Report at most 20 clusters, in which every column matters and which repeat no stronger
-        one. Each peak of a histogram then is one window, and long-tailed columns get windows of
-        equal counts. By default only if no factor is given.
+        Search only promising subspaces, and report at most 20 clusters, in which every column
+        matters and which repeat no stronger one. Each peak of a histogram then is one window, and
+        long-tailed columns get windows of equal counts. By default only if no factor is given.
 
     References
     ----------

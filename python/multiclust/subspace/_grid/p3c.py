@@ -12,6 +12,7 @@ from multiclust._types import Floats, Indices
 from multiclust.centers import Mixture, fit_mixture, gaussian_view
 from multiclust.estimator import Count, Estimator, Features, Found, NonNegative, Probability
 from multiclust.estimator.prepare import Categories
+from multiclust.estimator.scaling import check_squarable
 from multiclust.model import Measure, View
 from multiclust.subspace._grid.axes import Axis, as_cuts, level_tails, whole_axes
 from multiclust.subspace._grid.cells import Cells
@@ -85,6 +86,7 @@ class P3C(Estimator):
 
         cores = [cells.features[core].tolist() for core in signatures]
         relevant = features.select(sorted({feature for core in cores for feature in core}))
+        check_squarable(relevant)
         view = gaussian_view(relevant, self._mixture(relevant, rows), outlier_level=self.significance)
         members = features.score([view], Measure())
         flat = sorted(set(range(len(axes))).difference(cells.features.tolist()))

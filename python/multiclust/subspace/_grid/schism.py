@@ -4,13 +4,11 @@ import math
 from typing import ClassVar
 
 from multiclust.estimator import Probability, Share
-from multiclust.subspace._grid.axes import Axis, BinCount, even_axes, level_tails
 from multiclust.subspace._grid.cells import Cells
-from multiclust.subspace._grid.search import GridSearch, PerLevel, as_decimal
-from multiclust.subspace._grid.source import Source
+from multiclust.subspace._grid.search import EvenGridSearch, PerLevel, as_decimal
 
 
-class SCHISM(GridSearch):
+class SCHISM(EvenGridSearch):
     """Finds grid cells that are too full for chance, asking less of those with more columns.
 
     The threshold for a unit comes from the Chernoff-Hoeffding bound. Each unit that passes, and is
@@ -28,9 +26,9 @@ class SCHISM(GridSearch):
     max_dims : int, optional
         The most columns in a cluster.
     concise : bool, optional
-        Join neighbouring units, report at most 20 clusters, in which every column matters and
-        which repeat no stronger one, and give long-tailed columns bins of equal counts. By default
-        only if ``max_threshold`` is not given.
+        Search only promising subspaces, join neighbouring units, report at most 20 clusters, in
+        which every column matters and which repeat no stronger one, and give long-tailed columns
+        bins of equal counts. By default only if ``max_threshold`` is not given.
 
     References
     ----------
@@ -42,13 +40,8 @@ class SCHISM(GridSearch):
         "check_clustering": "On 50 rows, the Hoeffding bound asks for more rows than a blob has in a unit."
     }
 
-    n_bins: BinCount = 10
     max_threshold: Share | None = None
     significance: Probability | None = None
-
-    def _axes(self, source: Source, concise: bool) -> list[Axis]:
-        axes = even_axes(source, self.n_bins)
-        return level_tails(source, axes, self.n_bins) if concise else axes
 
     def _ladder(self, n_rows: int) -> list[float]:
         return [0.05]

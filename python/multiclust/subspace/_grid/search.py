@@ -10,7 +10,7 @@ from multiclust._types import Indices
 from multiclust.estimator import Count, Estimator, Features, Found
 from multiclust.estimator.prepare import Categories, Gaps
 from multiclust.model import Measure, View
-from multiclust.subspace._grid.axes import Axis
+from multiclust.subspace._grid.axes import Axis, BinCount, even_axes, level_tails
 from multiclust.subspace._grid.cells import Cells
 from multiclust.subspace._grid.source import Counter, LocalSource, Source
 
@@ -113,3 +113,13 @@ class GridSearch(Estimator):
                 f"No cluster was found at {self._setting}={getattr(self, f'{self._setting}_')}."
             )
         return Found([boxes.view(features)], rows, Measure())
+
+
+class EvenGridSearch(GridSearch):
+    """A search on bins of equal width."""
+
+    n_bins: BinCount = 10
+
+    def _axes(self, source: Source, concise: bool) -> list[Axis]:
+        axes = even_axes(source, self.n_bins)
+        return level_tails(source, axes, self.n_bins) if concise else axes
