@@ -138,7 +138,7 @@ impl Products<'_> {
         for held in blocks(width, HELD) {
             for top in (held.start..width).step_by(SIDE) {
                 for left in (held.start..held.end.min(top + 1)).step_by(SIDE) {
-                    let (mut a, mut b): ([&[S::f64s]; SIDE], [&[S::f64s]; SIDE]) = ([&[]; SIDE], [&[]; SIDE]);
+                    let [mut a, mut b]: [[&[S::f64s]; SIDE]; 2] = [[&[]; SIDE]; 2];
                     for i in 0..SIDE {
                         a[i] = &vectors::<S>(&lanes[(top + i).min(width - 1)], TILE)[..steps];
                         b[i] = &vectors::<S>(&lanes[(left + i).min(width - 1)], TILE)[..steps];
