@@ -58,6 +58,22 @@ def test_fourc_equals_brute_force_and_ignores_rotation(seed, width, min_samples,
         assert lawful_rows(FourC(0.3, min_samples, **options), table) == expected
 
 
+@pytest.mark.parametrize(("width", "rank"), [(11, 3), (20, 14), (70, 16)])
+def test_many_columns_equal_brute_force(width, rank):
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(90, rank)) @ rng.normal(size=(rank, width)) for _ in range(2)])
+    X = (X + rng.normal(0, 0.2, X.shape))[rng.integers(180, size=220)]
+    eps = np.quantile(np.linalg.norm(X - X[:, None], axis=2), 0.15) * 1.0001
+    for kind, definition, options in [
+        (FourC, reference.fourc, {"min_strength": 0.1}),
+        (PreDeCon, reference.predecon, {"max_variance": 0.3 * eps**2 / width}),
+    ]:
+        options |= {"max_dims": rank, "penalty": 4}
+        expected = as_lists(definition(X, eps, 6, **options))
+        assert 0 < sum(map(len, expected)) != len(X)
+        assert lawful_rows(kind(eps, 6, **options), X) == expected
+
+
 @pytest.mark.parametrize("kind", [PreDeCon, FourC])
 def test_no_penalty_is_dbscan_and_row_order_changes_nothing(kind):
     X = np.random.default_rng(0).integers(0, 25, (400, 2)).astype(float)

@@ -45,6 +45,29 @@ def test_duplicates_count_by_weight():
     assert np.bincount(DBSCAN(0.5, 1000, **AS_GIVEN).fit_predict(X) + 1).tolist() == [500, 200_000]
 
 
+def test_much_noise_does_not_hide_the_clusters():
+    rng = np.random.default_rng(0)
+    X, truth = rng.random((3000, 12)), np.arange(1200) // 300
+    X[:1200, :10] = rng.uniform(0.2, 0.8, (4, 10))[truth] + rng.normal(0, 0.02, (1200, 10))
+    assert adjusted_rand_score(truth, DBSCAN().fit_predict(X)[:1200]) > 0.9
+
+
+@pytest.mark.parametrize("draw", ["random", "standard_normal"])
+@pytest.mark.parametrize("shape", [(300, 3), (2000, 2), (1000, 20)])
+def test_no_clusters_are_made_of_chance(draw, shape):
+    X = getattr(np.random.default_rng(0), draw)(shape)
+    assert np.mean(DBSCAN().fit_predict(X) == 0) > 0.85
+
+
+@pytest.mark.parametrize(("units", "scale"), [([1, 1], None), ([1, 1e3], "robust")])
+def test_a_far_value_does_not_crush_its_column(units, scale):
+    X, truth = datasets.make_blobs(1500, centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    X[0, 0] = 1e7
+    method = DBSCAN(**AS_GIVEN).fit(X * units)
+    assert method.scale_ == scale
+    assert adjusted_rand_score(truth, method.labels_) > 0.85
+
+
 def test_chooses_a_radius_for_columns_in_unlike_units():
     X, truth = datasets.make_moons(2000, noise=0.05, random_state=0)
     method = DBSCAN().fit(X * [1, 1e4])

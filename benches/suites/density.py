@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
+from sklearn import cluster
 
 import multiclust as mc
 from benches.harness import Case, Timed
 from benches.peers import elki
 from multiclust._types import Floats
 from multiclust.datasets import make_subspace_clusters
+from multiclust.neighbors import Index
 from multiclust.subspace import DBSCAN, INSCY, SUBCLU
 from tests import opensubspace
 
@@ -46,6 +48,15 @@ def dbscan_case(n_rows: int, n_columns: int, eps: float) -> Case:
 
     name = f"DBSCAN, {n_rows:,} x {n_columns}"
     return Case(name, lambda: DBSCAN(eps, 20).fit(X).labels_, {"dbscan": peer}, 2, describe_labels)
+
+
+def wide_case(n_rows: int, n_columns: int, planted: bool) -> Case:
+    """With clusters in a few columns, boxes prune nothing. The radius then makes half the rows core."""
+    X = make_subspace_clusters(n_rows, n_columns)[0] if planted else blobs(n_rows, n_columns)
+    eps = float(np.median(Index(X).nearest(20, X[:200]).distances[:, -1])) * (1 if planted else 1.1)
+    peers = {"scikit-learn": lambda: cluster.DBSCAN(eps, min_samples=20, n_jobs=-1).fit_predict(X)}
+    name = f"DBSCAN, {n_rows:,} x {n_columns}, {'subspace clusters' if planted else 'blobs'}"
+    return Case(name, lambda: DBSCAN(eps, 20).fit(X).labels_, peers, 2, describe_labels)
 
 
 def duplicates_case(n_rows: int) -> Case:
@@ -94,6 +105,9 @@ def cases(quick: bool) -> Iterator[Case]:
     yield dbscan_case(1_000_000 // shrink, 2, 0.002)
     yield dbscan_case(200_000 // shrink, 4, 0.015)
     yield dbscan_case(200_000 // shrink, 5, 0.025)
+    for n_rows, n_columns in (50_000, 20), (30_000, 50), (20_000, 200):
+        yield wide_case(n_rows // shrink, n_columns, planted=False)
+        yield wide_case(n_rows // shrink, n_columns, planted=True)
     yield duplicates_case(1_000_000 // shrink)
     yield region_case(1_000_000 // shrink, 50_000 // shrink)
     yield subclu_case(500 if quick else 5000, with_peer=True)

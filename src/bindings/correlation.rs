@@ -9,21 +9,37 @@ use crate::subspace::correlation::fires::BaseSettings;
 use crate::subspace::correlation::local::{self, Settings, Weighting};
 use crate::table::Table;
 
-/// The regions and, for each, its centres' deviations in one run and the dimensionality of its cores.
-type Shaped<'py> = (Regions<'py>, Vec<(Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<usize>>)>);
+/// The regions; for each, its centres' deviations in one run and the dimensionality of its cores;
+/// and the `max_dims` that held.
+type Shaped<'py> = (Regions<'py>, Vec<(Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<usize>>)>, usize);
+/// `eps`, `min_samples`, `max_dims`, `tighten` and `any_border`.
+type Given = (f64, usize, usize, bool, bool);
+
+fn settings((eps, min_samples, max_dims, tighten, any_border): Given) -> Settings {
+    Settings { eps, min_samples, max_dims, tighten, any_border }
+}
 
 fn weighted<'py>(
     py: Python<'py>,
     table: &Table,
     weighting: impl Weighting,
-    settings: Settings,
+    given: Given,
 ) -> PyResult<Shaped<'py>> {
-    let clusters = run(py, |job| local::cluster(job, table, &weighting, &settings))?;
+    let (clusters, max_dims) = run(py, |job| local::cluster(job, table, &weighting, &settings(given)))?;
     let parts = |c: local::Cluster| {
         (c.region, (PyArray1::from_vec(py, c.deviations), PyArray1::from_vec(py, c.core_dims)))
     };
     let (regions, shapes) = clusters.into_iter().map(parts).unzip();
-    Ok((to_python(py, table.n_rows(), regions)?, shapes))
+    Ok((to_python(py, table.n_rows(), regions)?, shapes, max_dims))
+}
+
+fn trial(
+    py: Python<'_>,
+    table: &Table,
+    weighting: impl Weighting,
+    given: Given,
+) -> PyResult<Vec<Vec<usize>>> {
+    run(py, |job| local::trial(job, table, &weighting, &settings(given)))
 }
 
 /// The fields of `BaseSettings`.
@@ -38,7 +54,7 @@ pub mod module {
     use numpy::PyArray1;
     use pyo3::prelude::*;
 
-    use super::{Base, Regions, Settings, Shaped, base_settings, run, to_python, weighted};
+    use super::{Base, Given, Regions, Shaped, base_settings, run, to_python, trial, weighted};
     use crate::bindings::table::PyTable;
     use crate::lattice::Cuts;
     use crate::subspace::correlation::fires::Graph;
@@ -50,36 +66,44 @@ pub mod module {
     fn predecon<'py>(
         py: Python<'py>,
         table: &PyTable,
-        eps: f64,
-        min_samples: usize,
-        limit: (usize, bool),
+        given: Given,
         max_variance: f64,
         penalty: f64,
     ) -> PyResult<Shaped<'py>> {
-        weighted(
-            py,
-            &table.0,
-            Preferences { max_variance, penalty },
-            Settings { eps, min_samples, max_dims: limit.0, any_border: limit.1 },
-        )
+        weighted(py, &table.0, Preferences { max_variance, penalty }, given)
+    }
+
+    #[pyfunction]
+    fn try_predecon(
+        py: Python<'_>,
+        table: &PyTable,
+        given: Given,
+        max_variance: f64,
+        penalty: f64,
+    ) -> PyResult<Vec<Vec<usize>>> {
+        trial(py, &table.0, Preferences { max_variance, penalty }, given)
     }
 
     #[pyfunction]
     fn fourc<'py>(
         py: Python<'py>,
         table: &PyTable,
-        eps: f64,
-        min_samples: usize,
-        limit: (usize, bool),
+        given: Given,
         min_strength: f64,
         penalty: f64,
     ) -> PyResult<Shaped<'py>> {
-        weighted(
-            py,
-            &table.0,
-            Correlations { min_strength, penalty },
-            Settings { eps, min_samples, max_dims: limit.0, any_border: limit.1 },
-        )
+        weighted(py, &table.0, Correlations { min_strength, penalty }, given)
+    }
+
+    #[pyfunction]
+    fn try_fourc(
+        py: Python<'_>,
+        table: &PyTable,
+        given: Given,
+        min_strength: f64,
+        penalty: f64,
+    ) -> PyResult<Vec<Vec<usize>>> {
+        trial(py, &table.0, Correlations { min_strength, penalty }, given)
     }
 
     #[pyfunction]

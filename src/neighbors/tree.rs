@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::order::{DUPLICATE, arrange, position};
 use super::screen::Screen;
 use crate::error::Result;
-use crate::job::{Job, check_memory};
+use crate::job::{Job, blocks, check_memory};
 use crate::rowset::RowSet;
 use crate::table::{Rows, Table};
 
@@ -111,10 +111,11 @@ impl Tree {
         crate::ensure!(n_dims > 0, "a neighbourhood needs at least one column");
         check_memory(count as f64 * (24 * n_dims + 20) as f64, "the index", "use fewer rows or columns")?;
         let table = table.select(dims)?;
-        let columns = job.map(0..n_dims, |dim| {
-            let mut values = vec![0.0; count];
-            table.read(dim, rows, &mut values);
-            Ok(values)
+        let mut columns = Vec::from_iter((0..n_dims).map(|_| vec![0.0; count]));
+        let together = if n_dims < 8 { 1 } else { 8 };
+        job.map(blocks(n_dims, together).zip(columns.chunks_mut(together)), |(dims, out)| {
+            table.read_columns(dims, rows, out);
+            Ok(())
         })?;
         let mut items: Vec<u64> = (0..count as u64).collect();
         for column in &columns {
@@ -169,14 +170,23 @@ impl Tree {
         let cover = |a: [f64; 2], b: [f64; 2]| [if a[0] < b[0] { a[0] } else { b[0] }, greater(a[1], b[1])];
         let width = self.n_dims;
         let mut boxes = vec![[f64::INFINITY, f64::NEG_INFINITY]; self.n_nodes() * width];
-        for node in (0..self.n_nodes()).rev() {
+        let leaves = self.leaves();
+        // A column at a time, so that its values are read in order.
+        for leaves in leaves.chunks(64) {
             for dim in 0..width {
-                boxes[node * width + dim] = match self.children(node) {
-                    Some([left, right]) => cover(boxes[left * width + dim], boxes[right * width + dim]),
-                    None => self.column(dim)[self.points(node)]
+                for &leaf in leaves {
+                    let side = &mut boxes[leaf * width + dim];
+                    *side = self.column(dim)[self.points(leaf)]
                         .iter()
-                        .fold(boxes[node * width + dim], |side, &x| cover(side, [x, x])),
-                };
+                        .fold(*side, |side, &x| cover(side, [x, x]));
+                }
+            }
+        }
+        for node in (0..self.n_nodes()).rev() {
+            if let Some([left, right]) = self.children(node) {
+                for dim in 0..width {
+                    boxes[node * width + dim] = cover(boxes[left * width + dim], boxes[right * width + dim]);
+                }
             }
         }
         boxes

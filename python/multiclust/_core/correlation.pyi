@@ -8,15 +8,14 @@ from . import RowSets, Table
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Regions: TypeAlias = tuple[RowSets, list[tuple[list[int], _Floats, _Floats]]]
-_Shaped: TypeAlias = tuple[_Regions, list[tuple[_Floats, NDArray[np.uint64]]]]
 _Base: TypeAlias = tuple[Sequence[float], int, float, float]
+_Shaped: TypeAlias = tuple[_Regions, list[tuple[_Floats, NDArray[np.uint64]]], int]
+_Given: TypeAlias = tuple[float, int, int, bool, bool]
 
-def predecon(
-    table: Table, eps: float, min_samples: int, limit: tuple[int, bool], max_variance: float, penalty: float
-) -> _Shaped: ...
-def fourc(
-    table: Table, eps: float, min_samples: int, limit: tuple[int, bool], min_strength: float, penalty: float
-) -> _Shaped: ...
+def predecon(table: Table, given: _Given, max_variance: float, penalty: float) -> _Shaped: ...
+def try_predecon(table: Table, given: _Given, max_variance: float, penalty: float) -> list[list[int]]: ...
+def fourc(table: Table, given: _Given, min_strength: float, penalty: float) -> _Shaped: ...
+def try_fourc(table: Table, given: _Given, min_strength: float, penalty: float) -> list[list[int]]: ...
 def fires(
     table: Table,
     base: _Base,

@@ -1,11 +1,12 @@
 //! 4C (Böhm, Kailing, Kröger and Zimek, 2004): a point finds the principal axes of its neighbours,
 //! and counts differences across the strong ones many times over.
 
-use super::local::{Offsets, Shape, Weighting, dot};
-use crate::error::Result;
-use crate::{linalg, vectorized};
+use super::local::lanes::{LANES, Lanes, add_scaled, difference, dot};
+use super::local::spectrum::Spectrum;
+use super::local::{Neighborhood, Shape, Weighting};
 
-/// A shape holds the strong axes, one after another.
+/// A shape holds the strong axes, one in each lane: a `Lanes` for every column, then further axes.
+/// It holds none if all are strong.
 pub struct Correlations {
     /// δ: an axis is strong if it has this share of the greatest variance.
     pub min_strength: f64,
@@ -13,65 +14,150 @@ pub struct Correlations {
     pub penalty: f64,
 }
 
-/// The lower triangle of the weighted scatter about the mean.
+#[derive(Default)]
+pub struct Scratch {
+    /// The neighbours less their mean, each times the root of its share of the rows.
+    rows: Vec<Lanes>,
+    columns: Vec<Lanes>,
+    mean: Vec<Lanes>,
+    strong: Vec<usize>,
+    vectors: Vec<Lanes>,
+    spectrum: Spectrum,
+}
+
+/// Adds the lower triangle of XᵀX to a matrix, for rows of `size` values.
 #[inline(always)]
-fn scatter(offsets: &mut Offsets, width: usize) -> Vec<f64> {
-    let Offsets { values, weights, total, scratch } = offsets;
-    let (length, mut matrix) = (weights.len(), vec![0.0; width * width]);
-    for i in 0..width {
-        let column = &mut values[i * length..][..length];
-        let mean = dot(column, weights) / *total;
-        column.iter_mut().for_each(|x| *x -= mean);
-        scratch.resize(length, 0.0);
-        scratch
-            .iter_mut()
-            .zip(column)
-            .zip(&*weights)
-            .for_each(|((out, x), weight)| *out = *x * weight / *total);
-        for j in 0..=i {
-            matrix[i * width + j] = dot(scratch, &values[j * length..][..length]);
+fn add_products(rows: &[Lanes], size: usize, matrix: &mut [Lanes]) {
+    const HEIGHT: usize = 4;
+    let stride = size.div_ceil(LANES);
+    // A few rows at a time stay in the cache.
+    for rows in rows.chunks(64 * stride) {
+        for top in (0..size).step_by(HEIGHT) {
+            for part in 0..=top / LANES {
+                let mut sums = [[0.0; LANES]; HEIGHT];
+                for row in rows.chunks_exact(stride) {
+                    let factors = &row.as_flattened()[top..][..HEIGHT];
+                    for i in 0..HEIGHT {
+                        add_scaled(&mut sums[i], factors[i], &row[part]);
+                    }
+                }
+                for i in 0..HEIGHT {
+                    add_scaled(&mut matrix[(top + i) * stride + part], 1.0, &sums[i]);
+                }
+            }
         }
     }
-    matrix
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn center(&mut self, around: &Neighborhood) {
+        let (own, share) = (around.own(), around.total.recip());
+        self.mean.clear();
+        for part in 0..own.len() {
+            let mut sum = [0.0; LANES];
+            for (row, weight) in around.rows() {
+                add_scaled(&mut sum, weight * share, &difference(&row[part], &own[part]));
+            }
+            self.mean.push(sum);
+        }
+        self.rows.resize(around.points.len() * own.len(), [0.0; LANES]);
+        let single = share.sqrt();
+        for (out, (row, weight)) in self.rows.chunks_exact_mut(own.len()).zip(around.rows()) {
+            let factor = if weight == 1.0 { single } else { (weight * share).sqrt() };
+            for part in 0..own.len() {
+                let mut scaled = [0.0; LANES];
+                add_scaled(
+                    &mut scaled,
+                    factor,
+                    &difference(&difference(&row[part], &own[part]), &self.mean[part]),
+                );
+                out[part] = scaled;
+            }
+        }
+    }
+
+    fn transpose(&mut self, count: usize, width: usize) {
+        let stride = count.next_multiple_of(LANES);
+        self.columns.clear();
+        self.columns.resize(width * stride / LANES, [0.0; LANES]);
+        for (column, out) in self.columns.as_flattened_mut().chunks_exact_mut(stride).enumerate() {
+            let rows = self.rows.as_flattened().chunks_exact(width.next_multiple_of(LANES));
+            out.iter_mut().zip(rows).for_each(|(out, row)| *out = row[column]);
+        }
+    }
 }
 
 impl Weighting for Correlations {
+    type Scratch = Scratch;
+
     fn size(&self, n_columns: usize) -> usize {
-        n_columns * n_columns
+        n_columns * n_columns.next_multiple_of(LANES)
     }
 
-    fn learn(&self, offsets: &mut Offsets) -> Result<Shape> {
-        let width = offsets.values.len() / offsets.weights.len();
-        let (variances, axes) = linalg::eigen(&vectorized!(scatter(offsets, width)), width)?;
-        let n_dims = variances.iter().filter(|&&v| v >= self.min_strength * variances[width - 1]).count();
-        Ok(Shape { n_dims, values: axes[(width - n_dims) * width..].to_vec() })
+    #[inline(always)]
+    fn learn(&self, around: &Neighborhood, scratch: &mut Scratch) -> Shape {
+        let (count, width) = (around.points.len(), around.n_columns);
+        scratch.center(around);
+        // XXᵀ has the eigenvalues of XᵀX, and may be the smaller.
+        let size = count.min(width);
+        if size < width {
+            scratch.transpose(count, width);
+        }
+        let Scratch { rows, columns, strong, vectors, spectrum, .. } = scratch;
+        add_products(if size < width { columns } else { rows }, size, spectrum.blank(size));
+        let trace = spectrum.solve(size);
+        let least = self.min_strength * spectrum.values.iter().fold(0.0, |a, &b| f64::max(a, b));
+        strong.clear();
+        strong.extend((0..size).filter(|&axis| spectrum.values[axis] >= least));
+        if least == 0.0 || strong.len() == width {
+            return Shape { n_dims: width, values: Vec::new() };
+        }
+        let mut values = vec![0.0; strong.len().next_multiple_of(LANES) * width];
+        for (chosen, axes) in strong.chunks(LANES).zip(values.as_chunks_mut().0.chunks_exact_mut(width)) {
+            if size == width {
+                spectrum.vectors(chosen, axes);
+                continue;
+            }
+            vectors.resize(size, [0.0; LANES]);
+            spectrum.vectors(chosen, vectors);
+            for (lane, &axis) in chosen.iter().enumerate() {
+                let scale = (trace * spectrum.values[axis]).max(f64::MIN_POSITIVE).sqrt().recip();
+                vectors.iter_mut().for_each(|lanes| lanes[lane] *= scale);
+            }
+            for (out, column) in axes.iter_mut().zip(columns.chunks_exact(size.div_ceil(LANES))) {
+                let mut sum = [0.0; LANES];
+                for (&factor, lanes) in column.as_flattened().iter().zip(&*vectors) {
+                    add_scaled(&mut sum, factor, lanes);
+                }
+                *out = sum;
+            }
+        }
+        Shape { n_dims: strong.len(), values }
     }
 
+    #[inline(always)]
     fn squared(&self, shape: &Shape, a: &[f64], b: &[f64]) -> f64 {
-        let offset = || a.iter().zip(b).map(|(a, b)| a - b);
-        let length: f64 = offset().map(|x| x * x).sum();
-        if shape.n_dims == a.len() {
+        let length: f64 = a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum();
+        if shape.values.is_empty() {
             return length;
         }
-        // Four axes at a time, so that their sums do not wait for each other.
         let mut along = 0.0;
-        for axes in shape.values.chunks(4 * a.len()) {
-            let (count, mut sums) = (axes.len() / a.len(), [0.0; 4]);
-            let axis = |index: usize| &axes[index.min(count - 1) * a.len()..][..a.len()];
-            let (first, second, third, fourth) = (axis(0), axis(1), axis(2), axis(3));
-            for (column, x) in offset().enumerate() {
-                sums[0] += x * first[column];
-                sums[1] += x * second[column];
-                sums[2] += x * third[column];
-                sums[3] += x * fourth[column];
+        for axes in shape.values.as_chunks().0.chunks_exact(a.len()) {
+            let mut sums = [0.0; LANES];
+            for ((a, b), lanes) in a.iter().zip(b).zip(axes) {
+                add_scaled(&mut sums, a - b, lanes);
             }
-            along = sums[..count].iter().fold(along, |total, sum| total + sum * sum);
+            along += dot(&[sums], &[sums]);
         }
         length + (self.penalty - 1.0) * (length - along).max(0.0)
     }
 
-    fn extent(&self, shape: &Shape, column: usize, n_columns: usize) -> f64 {
-        let strong: f64 = shape.values.chunks_exact(n_columns).map(|axis| axis[column] * axis[column]).sum();
-        (strong + (1.0 - strong) / self.penalty).sqrt()
+    fn extents(&self, shape: &Shape, n_columns: usize) -> Vec<f64> {
+        let mut strong = vec![f64::from(u8::from(shape.values.is_empty())); n_columns];
+        for axes in shape.values.as_chunks().0.chunks_exact(n_columns) {
+            strong.iter_mut().zip(axes).for_each(|(sum, &lanes)| *sum += dot(&[lanes], &[lanes]));
+        }
+        strong.into_iter().map(|strong| (strong + (1.0 - strong) / self.penalty).sqrt()).collect()
     }
 }

@@ -22,7 +22,7 @@ class FourC(LocallyWeighted):
     ----------
     eps : float, optional
         The radius. By default the one of several that best sorts the rows into sizable clusters;
-        see ``eps_``. Columns in unlike units are then standardised first, as ``scale_`` shows.
+        see ``eps_``. Columns in unlike units are then rescaled first, as ``scale_`` shows.
     min_samples : int, optional
         The weighted neighbours of a core row, itself included (μ). See ``min_samples_``.
     max_dims : int, optional
@@ -40,19 +40,19 @@ class FourC(LocallyWeighted):
     min_strength: Share = 0.1
 
     def _search(self, table: _core.Table, eps: float, strict: bool) -> Shaped:
-        def search(max_dims: int) -> Shaped:
-            self.max_dims_ = max_dims
-            return _core.correlation.fourc(
-                table, eps, self.min_samples_, (max_dims, self.any_border), self.min_strength, self.penalty
-            )
+        return _core.correlation.fourc(
+            table, self._given(table, eps, strict), self.min_strength, self.penalty
+        )
 
-        found = search(table.n_columns if self.max_dims is None else self.max_dims)
-        if strict and self.max_dims is None and found[1]:
-            # Where clusters touch, rows have more strong axes than in either.
-            return search(max(int(np.median(dims)) for _, dims in found[1]))
-        return found
+    def _try(self, table: _core.Table, eps: float) -> list[list[int]]:
+        return _core.correlation.try_fourc(
+            table, self._given(table, eps, True), self.min_strength, self.penalty
+        )
 
     def _describe(self, features: Features, cores: Floats, extents: Floats, n_dims: int) -> dict[str, Any]:
-        offsets = (cores - cores.mean(axis=0)) / self.eps_
-        axes = np.linalg.eigh(offsets.T @ offsets)[1].T[::-1][: min(n_dims, len(cores) - 1)]
-        return {"info": {"axes": [(axis * np.sign(max(axis, key=abs))).round(6) for axis in axes]}}
+        offsets, count = (cores - cores.mean(axis=0)) / self.eps_, min(n_dims, len(cores) - 1)
+        if len(cores) < features.n_features:
+            axes = np.linalg.qr(offsets.T @ np.linalg.eigh(offsets @ offsets.T)[1][:, ::-1][:, :count])[0].T
+        else:
+            axes = np.linalg.eigh(offsets.T @ offsets)[1].T[::-1][:count]
+        return {"info": {"axes": [(axis * np.sign(axis[np.abs(axis).argmax()])).round(6) for axis in axes]}}

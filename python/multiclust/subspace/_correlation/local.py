@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import KW_ONLY, replace
-from itertools import product
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -21,13 +20,13 @@ from multiclust.subspace._density.radius import (
 )
 from multiclust.subspace._density.regions import Regions, as_found
 
-#: The regions and, for each, its centres' deviations and the dimensionality of its cores.
-Shaped: TypeAlias = tuple[Regions, list[tuple[Floats, NDArray[np.uint64]]]]
+#: The regions; for each, its centres' deviations and the dimensionality of its cores; and ``max_dims``.
+Shaped: TypeAlias = tuple[Regions, list[tuple[Floats, NDArray[np.uint64]]], int]
 
 #: The radii that are tried give the median row these multiples of ``min_samples`` neighbours.
 _SURPLUSES = (6.0, 4.5, 3.7, 3.1, 2.6, 2.2, 1.8)
-#: They are tried on at most so many rows.
-_TRIAL_ROWS = 10_000
+#: They are tried on about so many values, within these numbers of rows.
+_TRIAL_VALUES, _TRIAL_ROWS = 120_000, (400, 10_000)
 #: In a trial, clusters with less than this share of the rows count as noise.
 _SIZABLE = 0.03
 
@@ -46,6 +45,16 @@ class LocallyWeighted(RadiusEstimator):
         """Run the method. ``strict`` sets what the user left open so that clusters part sooner."""
         raise NotImplementedError
 
+    def _try(self, table: _core.Table, eps: float) -> list[list[int]]:
+        """The sizes of the clusters that ``_search`` would find: not strict and, if that differs, strict."""
+        raise NotImplementedError
+
+    def _given(
+        self, table: _core.Table, eps: float, tighten: bool = False
+    ) -> tuple[float, int, int, bool, bool]:
+        max_dims = table.n_columns if self.max_dims is None else self.max_dims
+        return eps, self.min_samples_, max_dims, tighten and self.max_dims is None, self.any_border
+
     def _describe(self, features: Features, cores: Floats, extents: Floats, n_dims: int) -> dict[str, Any]:
         """What a cluster declares, given its cores, their deviations and their usual dimensionality."""
         raise NotImplementedError
@@ -53,10 +62,13 @@ class LocallyWeighted(RadiusEstimator):
     def _fit(self, features: Features) -> Found:
         features = self._comparable(features, self.eps)
         self.min_samples_ = self.min_samples or max(4, round(1.2 * math.log(features.n_rows)))
-        self.max_dims_ = features.n_features if self.max_dims is None else self.max_dims
         self.eps_, strict = (self.eps, False) if self.eps else self._choose(features)
-        regions, shapes = self._search(features.table, self.eps_, strict)
+        regions, shapes, self.max_dims_ = self._search(features.table, self.eps_, strict)
         found = as_found(features, regions)
+        if not shapes and not self.eps:
+            features.notes.append(
+                "No row has enough neighbours in its ellipsoid; lower penalty or min_samples."
+            )
 
         def shaped(cluster: Cluster, deviations: Floats, dims: NDArray[np.uint64]) -> Cluster:
             deviations = deviations.reshape(cluster.centers.shape)
@@ -73,19 +85,25 @@ class LocallyWeighted(RadiusEstimator):
     def _choose(self, features: Features) -> tuple[float, bool]:
         """A radius and a strictness between those that join everything and those that leave crumbs."""
         seed, counts = self._seed(), [round(surplus * self.min_samples_) for surplus in _SURPLUSES]
-        queries, trial = sample(features, 300, seed), _core.Table(sample(features, _TRIAL_ROWS, seed))
+        queries = sample(features, 300, seed)
+        size = int(np.clip(_TRIAL_VALUES // features.n_features, *_TRIAL_ROWS))
+        trial = _core.Table(sample(features, size, seed))
         radii = _median_radii(trial, queries, counts)
-
-        def merit(choice: tuple[float, bool]) -> float:
-            shares = np.array(self._search(trial, *choice)[0][0].sizes()) / trial.n_rows
-            shares = shares[shares >= _SIZABLE]
-            # The pairs of rows that are told apart, and a quarter of all that are in clusters.
-            return float(1.25 * min(shares.sum(), 1.0) ** 2 - shares @ shares)
-
-        eps, strict = max(product(dict.fromkeys(radii), (False, True)), key=merit)
+        merits = {
+            (eps, bool(stricter)): _merit(np.array(sizes) / trial.n_rows)
+            for eps in dict.fromkeys(radii)
+            for stricter, sizes in enumerate(self._try(trial, eps))
+        }
+        eps, strict = max(merits, key=merits.__getitem__)
         if trial.n_rows < features.n_rows:
             (eps,) = _median_radii(features.table, queries, [counts[radii.index(eps)]])
         return eps, strict
+
+
+def _merit(shares: Floats) -> float:
+    """The pairs of rows that sizable clusters tell apart, and a quarter of all that are in them."""
+    shares = shares[shares >= _SIZABLE]
+    return float(1.25 * min(shares.sum(), 1.0) ** 2 - shares @ shares)
 
 
 def _median_radii(table: _core.Table, queries: Floats, counts: list[int]) -> list[float]:
@@ -96,5 +114,5 @@ def _median_radii(table: _core.Table, queries: Floats, counts: list[int]) -> lis
     distances = distances[np.isfinite(distances[:, 0])]
     medians = np.median(distances, axis=0) if len(distances) else np.zeros(len(counts))
     # Where most rows are duplicates, each group of equal rows is a cluster.
-    least = 0.5 * min(resolutions(queries).min(), 1.0)
+    least = 0.0 if medians.all() else 0.5 * min(resolutions(queries).min(), 1.0)
     return [float(np.clip(median or least, SMALLEST_EPS, LARGEST_EPS)) for median in medians]

@@ -22,7 +22,7 @@ class PreDeCon(LocallyWeighted):
     ----------
     eps : float, optional
         The radius. By default the one of several that best sorts the rows into sizable clusters;
-        see ``eps_``. Columns in unlike units are then standardised first, as ``scale_`` shows.
+        see ``eps_``. Columns in unlike units are then rescaled first, as ``scale_`` shows.
     min_samples : int, optional
         The weighted neighbours of a core row, itself included (μ). See ``min_samples_``.
     max_dims : int, optional
@@ -40,14 +40,18 @@ class PreDeCon(LocallyWeighted):
     _: KW_ONLY
     max_variance: NonNegative | None = None
 
-    def _search(self, table: _core.Table, eps: float, strict: bool) -> Shaped:
+    def _variance(self, table: _core.Table, eps: float, strict: bool) -> float:
         even = eps**2 / (table.n_columns + 2)
-        self.max_variance_ = (
-            (0.7 if strict else 0.25) * even if self.max_variance is None else self.max_variance
-        )
-        return _core.correlation.predecon(
-            table, eps, self.min_samples_, (self.max_dims_, self.any_border), self.max_variance_, self.penalty
-        )
+        return (0.7 if strict else 0.25) * even if self.max_variance is None else self.max_variance
+
+    def _search(self, table: _core.Table, eps: float, strict: bool) -> Shaped:
+        self.max_variance_ = self._variance(table, eps, strict)
+        return _core.correlation.predecon(table, self._given(table, eps), self.max_variance_, self.penalty)
+
+    def _try(self, table: _core.Table, eps: float) -> list[list[int]]:
+        variances = dict.fromkeys(self._variance(table, eps, strict) for strict in (False, True))
+        given = self._given(table, eps)
+        return [_core.correlation.try_predecon(table, given, one, self.penalty)[0] for one in variances]
 
     def _describe(self, features: Features, cores: Floats, extents: Floats, n_dims: int) -> dict[str, Any]:
         preferred = np.flatnonzero((extents < self.eps_).mean(axis=0) > 0.5).tolist()

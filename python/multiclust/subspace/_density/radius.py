@@ -7,10 +7,13 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats
 from multiclust.estimator import Estimator, Features
-from multiclust.estimator.prepare import adapt, have_unlike_units
+from multiclust.estimator.prepare import adapt
+from multiclust.estimator.scaling import UNEQUAL_RANGES, have_unlike_units
 
 #: Between these, the square of a distance neither vanishes nor overflows.
 SMALLEST_EPS, LARGEST_EPS = 1e-150, 1e150
+#: A column has far values if its range is this many times that of its central 98%.
+_FAR = 100.0
 
 
 class RadiusEstimator(Estimator):
@@ -19,7 +22,7 @@ class RadiusEstimator(Estimator):
     _gaps = "keep"
 
     def _comparable(self, features: Features, eps: float | None) -> Features:
-        """The features, standardised if the radius is ours to choose and no one radius suits them all."""
+        """The features, rescaled if the radius is ours to choose and no one radius suits them all."""
         self.scale_ = self.scale
         if eps is not None:
             check_eps(eps)
@@ -28,11 +31,32 @@ class RadiusEstimator(Estimator):
         ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
         least, most = min(ranges), max(ranges)
         ordinary = least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS
-        if ordinary and not have_unlike_units(features) and not any(features.categories):
+        plain, far = ordinary and not any(features.categories), False
+        if plain and not have_unlike_units(features):
             return features
-        self.scale_ = "standard"
-        features.notes.append("No one radius suits the columns as they are, so they were standardised.")
-        return adapt(features, scale="standard")
+        if ordinary:
+            central = _central_ranges(features)
+            if (
+                plain
+                and 0 < central.max() <= UNEQUAL_RANGES * central.min()
+                and most > UNEQUAL_RANGES * central.max()
+            ):
+                return features
+            far = bool(((central > 0) & (np.array(ranges) > _FAR * central)).any())
+        # A far value would inflate its column's standard deviation, and so crush the other values.
+        self.scale_ = "robust" if far else "standard"
+        how = "scaled by their quartiles" if far else "standardised"
+        features.notes.append(f"No one radius suits the columns as they are, so they were {how}.")
+        return adapt(features, scale=self.scale_)
+
+
+def _central_ranges(features: Features) -> Floats:
+    """Half of each column's range, without a hundredth of the values at each end."""
+    values = np.sort(sample(features, 500, 0), axis=0)
+    known, columns = np.count_nonzero(~np.isnan(values), axis=0), np.arange(features.n_features)
+    dropped = (known + 80) // 100
+    ranges: Floats = 0.5 * values[known - 1 - dropped, columns] - 0.5 * values[dropped, columns]
+    return np.nan_to_num(ranges)
 
 
 def default_min_samples(n_rows: int) -> int:
@@ -51,13 +75,20 @@ def check_eps(eps: float) -> None:
 
 def sample(features: Features, size: int, seed: int) -> Floats:
     """A copy of at most this many rows, whatever their order: evenly spaced along a random direction."""
-    n_rows, step = features.n_rows, 1 + 2**20 // features.n_features
+    n_rows, step = features.n_rows, 1 + 2**17 // features.n_features
     if n_rows <= size:
         return features.matrix()
     rng = np.random.default_rng(seed)
     direction = rng.uniform(-1, 1, features.n_features) / features.n_features
-    parts = (features.matrix(np.arange(start, min(start + step, n_rows))) for start in range(0, n_rows, step))
-    order = np.argsort(np.concatenate([np.nan_to_num(part) @ direction for part in parts]))
+
+    def places(start: int) -> Floats:
+        part = features.matrix(np.arange(start, min(start + step, n_rows)))
+        along: Floats = np.einsum("ij,j->i", part, direction)
+        gaps = ~np.isfinite(along)
+        along[gaps] = np.einsum("ij,j->i", np.nan_to_num(part[gaps]), direction)
+        return along
+
+    order = np.argsort(np.concatenate([places(start) for start in range(0, n_rows, step)]))
     return features.matrix(order[(2 * rng.permutation(size) + 1) * n_rows // (2 * size)])
 
 
@@ -68,13 +99,22 @@ def resolutions(values: Floats) -> Floats:
     return least
 
 
+def core_distances(features: Features, min_samples: int, seed: int) -> Floats:
+    """For some rows without gaps, the distance to the ``min_samples``-th nearest row, ascending."""
+    tree = _core.neighbors.Tree(features.table)
+    count = max(1, min(min_samples, tree.n_rows))
+    size = min(2000, 2_000_000 // count, max(300, 200_000 // features.n_features))
+    distances = np.sort(tree.nearest(_core.Table(sample(features, max(size, 20), seed)), count)[0][:, -1])
+    return distances[np.isfinite(distances)]
+
+
 def knee_radius(features: Features, min_samples: int, seed: int) -> float:
     """The bend in the sorted distances from rows to their ``min_samples``-th nearest row."""
-    tree = _core.neighbors.Tree(features.table)
-    count = min(min_samples, tree.n_rows)
-    values = sample(features, int(np.clip(2_000_000 // max(count, 1), 20, 2000)), seed)
-    distances = np.sort(tree.nearest(_core.Table(values), max(count, 1))[0][:, -1])
-    distances = distances[np.isfinite(distances)]
+    return bend(core_distances(features, min_samples, seed), features, seed)
+
+
+def bend(distances: Floats, features: Features, seed: int) -> float:
+    """The radius at which the upper half of some ascending distances bends most."""
     # The farthest rows would flatten the rest of the curve.
     distances = distances[: len(distances) - len(distances) // 50]
     eps = 0.0
@@ -83,4 +123,5 @@ def knee_radius(features: Features, min_samples: int, seed: int) -> float:
         half = len(distances) // 2
         eps = float(distances[half + below_chord[half:].argmax()])
     # Where most rows are duplicates, each group of equal rows is a cluster.
-    return float(np.clip(eps or 0.5 * min(resolutions(values).min(), 1.0), SMALLEST_EPS, LARGEST_EPS))
+    eps = eps or 0.5 * min(resolutions(sample(features, 2000, seed)).min(), 1.0)
+    return float(np.clip(eps, SMALLEST_EPS, LARGEST_EPS))

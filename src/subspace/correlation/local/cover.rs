@@ -28,9 +28,7 @@ struct Reach {
 
 impl Reach {
     fn of(survey: &Survey<impl Weighting>, members: &Memberships, label: u32, point: usize) -> Self {
-        let width = survey.tree.n_dims();
-        let extent = |column| survey.eps * survey.weighting.extent(survey.shape(point), column, width);
-        let mut reach = Self { deviations: (0..width).map(extent).collect(), radius: survey.eps };
+        let mut reach = Self { deviations: survey.deviations(point), radius: survey.eps };
         survey.visit(point, |other| {
             if !members.holds(label, other)
                 && let Some(distance) = reach.distance(survey.at(point), survey.at(other))
@@ -44,12 +42,14 @@ impl Reach {
 
     /// The distance of a point from the centre, as the scorer finds it, if it is within reach.
     fn distance(&self, center: &[f64], point: &[f64]) -> Option<f64> {
-        let (mut sum, mut inside) = (0.0, true);
+        let mut sum = 0.0;
         for ((x, y), deviation) in point.iter().zip(center).zip(&self.deviations) {
+            if (x - y).abs() > *deviation {
+                return None;
+            }
             sum += (x - y) * (x - y);
-            inside &= (x - y).abs() <= *deviation;
         }
-        inside.then(|| f64::sqrt(sum)).filter(|&distance| distance <= self.radius)
+        Some(f64::sqrt(sum)).filter(|&distance| distance <= self.radius)
     }
 }
 
@@ -93,7 +93,7 @@ pub(super) fn clusters(
                 rows,
             },
             deviations: Vec::new(),
-            core_dims: cores.iter().map(|&core| survey.shape(core as usize).n_dims).collect(),
+            core_dims: cores.iter().map(|&core| survey.n_dims(core as usize)).collect(),
         };
         for (&point, reach) in
             cores.iter().map(|core| (core, &reaches[*core as usize])).chain(borders.iter().zip(&missed))

@@ -2,93 +2,153 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::lanes::{LANES, Lanes};
 use super::{Shape, Weighting};
 use crate::error::Result;
 use crate::job::{Job, check_memory};
-use crate::neighbors::{Tree, squared_limit};
+use crate::neighbors::{Kernel, Tree, squared_limit};
 
 /// In many columns a search costs far more than its result, so lists are kept up to this many
-/// entries in all. The other points search again.
-const KEPT_NEIGHBORS: usize = 32 << 20;
-const LANES: usize = 8;
+/// entries for each column, from 4 to 16. The other points search again.
+const KEPT_NEIGHBORS: usize = 8 << 20;
 
-/// A point's neighbours less the point, column after column, padded with weightless entries.
-#[derive(Default)]
-pub struct Offsets {
-    pub values: Vec<f64>,
-    /// The rows at each neighbour, and at all together.
-    pub weights: Vec<f64>,
+/// The points of a tree, row after row.
+struct Padded {
+    values: Vec<Lanes>,
+    weights: Vec<f64>,
+    n_columns: usize,
+}
+
+impl Padded {
+    fn new(tree: &Tree) -> Self {
+        let (n_columns, points) = (tree.n_dims(), 0..tree.n_points());
+        let mut values = vec![[0.0; LANES]; points.len() * n_columns.div_ceil(LANES)];
+        for (point, row) in values.chunks_exact_mut(n_columns.div_ceil(LANES)).enumerate() {
+            (0..n_columns).for_each(|dim| row.as_flattened_mut()[dim] = tree.point(point).get(dim));
+        }
+        Self { values, weights: points.map(|point| tree.rows(point).len() as f64).collect(), n_columns }
+    }
+
+    #[inline(always)]
+    fn row(&self, point: usize) -> &[Lanes] {
+        let stride = self.n_columns.div_ceil(LANES);
+        &self.values[point * stride..][..stride]
+    }
+
+    #[inline(always)]
+    fn at(&self, point: usize) -> &[f64] {
+        &self.row(point).as_flattened()[..self.n_columns]
+    }
+}
+
+/// The points within ε of a point, itself included.
+pub struct Neighborhood<'a> {
+    all: &'a Padded,
+    point: usize,
+    pub points: &'a [u32],
+    pub n_columns: usize,
+    /// The rows at these points.
     pub total: f64,
-    /// For the use of a `Weighting`.
-    pub scratch: Vec<f64>,
 }
 
-/// The product of two columns of `Offsets`, with the same bits on every CPU.
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
+impl Neighborhood<'_> {
+    #[inline(always)]
+    pub fn own(&self) -> &[Lanes] {
+        self.all.row(self.point)
     }
-    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+
+    /// Each neighbour, with the number of rows there.
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = (&[Lanes], f64)> {
+        self.points.iter().map(
+            #[inline(always)]
+            |&other| (self.all.row(other as usize), self.all.weights[other as usize]),
+        )
+    }
 }
 
-impl Offsets {
-    fn fill(&mut self, tree: &Tree, weights: &[f64], point: usize, neighbors: &[u32]) {
-        let padded = neighbors.len().next_multiple_of(LANES);
-        self.weights.clear();
-        self.weights.extend(neighbors.iter().map(|&other| weights[other as usize]));
-        self.total = self.weights.iter().sum();
-        self.weights.resize(padded, 0.0);
-        self.values.clear();
-        for dim in 0..tree.n_dims() {
-            let (column, own) = (tree.column(dim), tree.point(point).get(dim));
-            self.values.extend(neighbors.iter().map(|&other| column[other as usize] - own));
-            self.values.resize((dim + 1) * padded, 0.0);
-        }
-    }
+/// A point's ellipsoid.
+enum Ellipsoid {
+    Whole(Shape),
+    /// All that is needed of a shape with many long axes: the neighbours inside, and its extents.
+    Listed {
+        n_dims: usize,
+        inside: Box<[u32]>,
+        extents: Vec<f64>,
+    },
 }
 
 pub struct Survey<'a, W> {
     pub tree: &'a Tree,
-    pub weighting: &'a W,
+    weighting: &'a W,
     pub eps: f64,
     limit: f64,
-    /// Point after point.
-    coordinates: Vec<f64>,
-    points: Vec<(Shape, Option<Box<[u32]>>)>,
+    all: Padded,
+    points: Vec<(Ellipsoid, Option<Box<[u32]>>)>,
+}
+
+/// Refuses shapes that would not fit. Only a point with a neighbour for each column keeps a large one.
+fn check_shapes(job: &Job, tree: &Tree, size: usize, limit: f64) -> Result<()> {
+    let check = |n_large: usize| {
+        let small = size.min(LANES * tree.n_dims()) + 5 * tree.n_dims() + 24;
+        let floats = size as f64 * n_large as f64 + small as f64 * tree.n_points() as f64;
+        check_memory(8.0 * floats, "the rows' weights", "lower eps, or use fewer columns or rows")
+    };
+    check(tree.n_points()).or_else(|_| {
+        check(0)?;
+        let large = tree.dense(job, Kernel::Rectangular, limit, tree.n_dims() as f64)?;
+        check(large.into_iter().filter(|&large| large).count())
+    })
 }
 
 impl<'a, W: Weighting> Survey<'a, W> {
     pub fn take(job: &Job, tree: &'a Tree, weighting: &'a W, eps: f64) -> Result<Self> {
-        let floats = weighting.size(tree.n_dims()) + 5 * tree.n_dims() + 16;
-        check_memory(
-            8.0 * floats as f64 * tree.n_points() as f64,
-            "the rows' weights",
-            "use fewer columns or rows",
-        )?;
-        let (limit, kept) = (squared_limit(eps), AtomicUsize::new(0));
-        let weights = Vec::from_iter((0..tree.n_points()).map(|point| tree.rows(point).len() as f64));
+        let (limit, n_columns) = (squared_limit(eps), tree.n_dims());
+        check_shapes(job, tree, weighting.size(n_columns), limit)?;
+        let (all, kept) = (Padded::new(tree), AtomicUsize::new(0));
+        let learn = |scratch: &mut W::Scratch, point: usize, points: &[u32]| {
+            let total = points.iter().map(|&other| tree.rows(other as usize).len()).sum::<usize>() as f64;
+            let around = Neighborhood { all: &all, point, points, n_columns, total };
+            let shape = crate::vectorized!(weighting.learn(&around, scratch));
+            if points.len() >= n_columns || shape.values.len() <= LANES * n_columns {
+                return Ellipsoid::Whole(shape);
+            }
+            let mut inside = Vec::new();
+            crate::vectorized!(for &other in points {
+                if weighting.squared(&shape, all.at(point), all.at(other as usize)) <= limit {
+                    inside.push(other);
+                }
+            });
+            let extents = weighting.extents(&shape, n_columns);
+            Ellipsoid::Listed { n_dims: shape.n_dims, inside: inside.into(), extents }
+        };
         let points =
-            tree.map_neighborhoods(job, tree, limit, Offsets::default, |offsets, point, neighbors| {
+            tree.map_neighborhoods(job, tree, limit, Default::default, |scratch, point, points| {
                 job.check()?;
                 job.advance(1);
-                offsets.fill(tree, &weights, point, neighbors);
-                let fits = kept.fetch_add(neighbors.len(), Relaxed) < KEPT_NEIGHBORS;
-                Ok((weighting.learn(offsets)?, fits.then(|| neighbors.into())))
+                let fits = kept.fetch_add(points.len(), Relaxed) < KEPT_NEIGHBORS * n_columns.clamp(4, 16);
+                Ok((learn(scratch, point, points), fits.then(|| points.into())))
             })?;
-        let coordinates = tree.gather(&Vec::from_iter(0..tree.n_points() as u32));
-        Ok(Self { tree, weighting, eps, limit, coordinates, points })
+        Ok(Self { tree, weighting, eps, limit, all, points })
     }
 
-    pub fn shape(&self, point: usize) -> &Shape {
-        &self.points[point].0
+    pub fn n_dims(&self, point: usize) -> usize {
+        match self.points[point].0 {
+            Ellipsoid::Whole(Shape { n_dims, .. }) | Ellipsoid::Listed { n_dims, .. } => n_dims,
+        }
+    }
+
+    /// How far a point's ellipsoid extends along each column.
+    pub fn deviations(&self, point: usize) -> Vec<f64> {
+        let extents = match &self.points[point].0 {
+            Ellipsoid::Whole(shape) => self.weighting.extents(shape, self.all.n_columns),
+            Ellipsoid::Listed { extents, .. } => extents.clone(),
+        };
+        extents.into_iter().map(|extent| self.eps * extent).collect()
     }
 
     pub fn at(&self, point: usize) -> &[f64] {
-        &self.coordinates[point * self.tree.n_dims()..][..self.tree.n_dims()]
+        self.all.at(point)
     }
 
     /// Visits the Euclidean neighbours, ascending, while `visit` returns true.
@@ -99,9 +159,18 @@ impl<'a, W: Weighting> Survey<'a, W> {
         };
     }
 
+    /// Whether a neighbour lies in a point's ellipsoid.
+    #[inline(always)]
+    fn holds(&self, point: usize, other: usize) -> bool {
+        match &self.points[point].0 {
+            Ellipsoid::Whole(shape) => {
+                self.weighting.squared(shape, self.at(point), self.at(other)) <= self.limit
+            }
+            Ellipsoid::Listed { inside, .. } => inside.binary_search(&(other as u32)).is_ok(),
+        }
+    }
+
     pub fn are_close(&self, a: usize, b: usize) -> bool {
-        [a, b]
-            .iter()
-            .all(|&own| self.weighting.squared(self.shape(own), self.at(a), self.at(b)) <= self.limit)
+        crate::vectorized!(self.holds(a, b) && self.holds(b, a))
     }
 }
