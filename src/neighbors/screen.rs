@@ -185,6 +185,8 @@ impl Screen {
                 sums[lane] += gap * gap;
             }
         }
+        // Otherwise the compiler narrows the loop above to the pairs that are added here.
+        let sums = std::hint::black_box(sums);
         ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
     }
 

@@ -1,12 +1,12 @@
 //! 4C (Böhm, Kailing, Kröger and Zimek, 2004): a point finds the principal axes of its neighbours,
 //! and counts differences across the strong ones many times over.
 
-use super::local::lanes::{LANES, Lanes, add_scaled, difference, dot};
+use super::local::lanes::{LANES, Lanes, add_scaled, difference, dot, total};
 use super::local::spectrum::Spectrum;
 use super::local::{Neighborhood, Shape, Weighting};
 
 /// A shape holds the strong axes, one in each lane: a `Lanes` for every column, then further axes.
-/// It holds none if all are strong.
+/// It holds none if it is a ball.
 pub struct Correlations {
     /// δ: an axis is strong if it has this share of the greatest variance.
     pub min_strength: f64,
@@ -16,7 +16,7 @@ pub struct Correlations {
 
 #[derive(Default)]
 pub struct Scratch {
-    /// The neighbours less their mean, each times the root of its share of the rows.
+    /// The neighbours less their mean, each times the root of its number of rows.
     rows: Vec<Lanes>,
     columns: Vec<Lanes>,
     mean: Vec<Lanes>,
@@ -54,25 +54,18 @@ impl Scratch {
     fn center(&mut self, around: &Neighborhood) {
         let (own, share) = (around.own(), around.total.recip());
         self.mean.clear();
-        for part in 0..own.len() {
-            let mut sum = [0.0; LANES];
-            for (row, weight) in around.rows() {
-                add_scaled(&mut sum, weight * share, &difference(&row[part], &own[part]));
-            }
-            self.mean.push(sum);
-        }
+        self.mean.resize(own.len(), [0.0; LANES]);
         self.rows.resize(around.points.len() * own.len(), [0.0; LANES]);
-        let single = share.sqrt();
         for (out, (row, weight)) in self.rows.chunks_exact_mut(own.len()).zip(around.rows()) {
-            let factor = if weight == 1.0 { single } else { (weight * share).sqrt() };
-            for part in 0..own.len() {
-                let mut scaled = [0.0; LANES];
-                add_scaled(
-                    &mut scaled,
-                    factor,
-                    &difference(&difference(&row[part], &own[part]), &self.mean[part]),
-                );
-                out[part] = scaled;
+            for (((out, mean), lanes), own) in out.iter_mut().zip(&mut self.mean).zip(row).zip(own) {
+                *out = difference(lanes, own);
+                add_scaled(mean, weight * share, out);
+            }
+        }
+        for (out, (_, weight)) in self.rows.chunks_exact_mut(own.len()).zip(around.rows()) {
+            out.iter_mut().zip(&self.mean).for_each(|(out, mean)| *out = difference(out, mean));
+            if weight != 1.0 {
+                out.as_flattened_mut().iter_mut().for_each(|x| *x *= weight.sqrt());
             }
         }
     }
@@ -113,6 +106,10 @@ impl Weighting for Correlations {
         if least == 0.0 || strong.len() == width {
             return Shape { n_dims: width, values: Vec::new() };
         }
+        // The strong axes span all neighbours, so none is penalised, and a ball stands for the ellipsoid.
+        if strong.len() > LANES && strong.len() + 1 >= count {
+            return Shape { n_dims: strong.len(), values: Vec::new() };
+        }
         let mut values = vec![0.0; strong.len().next_multiple_of(LANES) * width];
         for (chosen, axes) in strong.chunks(LANES).zip(values.as_chunks_mut().0.chunks_exact_mut(width)) {
             if size == width {
@@ -142,14 +139,15 @@ impl Weighting for Correlations {
         if shape.values.is_empty() {
             return length;
         }
-        let mut along = 0.0;
+        let mut squares = [0.0; LANES];
         for axes in shape.values.as_chunks().0.chunks_exact(a.len()) {
             let mut sums = [0.0; LANES];
             for ((a, b), lanes) in a.iter().zip(b).zip(axes) {
                 add_scaled(&mut sums, a - b, lanes);
             }
-            along += dot(&[sums], &[sums]);
+            (0..LANES).for_each(|lane| squares[lane] += sums[lane] * sums[lane]);
         }
+        let along = total(squares);
         length + (self.penalty - 1.0) * (length - along).max(0.0)
     }
 

@@ -29,5 +29,12 @@ pub fn dot(a: &[Lanes], b: &[Lanes]) -> f64 {
             sums[lane] += a[lane] * b[lane];
         }
     }
+    total(sums)
+}
+
+#[inline(always)]
+pub fn total(sums: Lanes) -> f64 {
+    // Otherwise the compiler narrows the loop that made the sums to the pairs that are added here.
+    let sums = std::hint::black_box(sums);
     ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 }

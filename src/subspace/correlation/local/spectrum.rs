@@ -113,7 +113,8 @@ impl Spectrum {
                 let (mut pivot, mut cosine, mut sine, mut moved) = (values[last] - shift, 1.0, 1.0, 0.0);
                 for i in (first..last).rev() {
                     let (bulge, rest) = (sine * beside[i], cosine * beside[i]);
-                    let length = (bulge * bulge + pivot * pivot).sqrt();
+                    let squared = bulge * bulge + pivot * pivot;
+                    let length = squared.sqrt();
                     beside[i + 1] = if i + 1 < last { length } else { 0.0 };
                     let below = values[i + 1] - moved;
                     if length < 1e-140 {
@@ -121,7 +122,8 @@ impl Spectrum {
                         beside[last] = 0.0;
                         continue 'steps;
                     }
-                    (sine, cosine) = (bulge / length, pivot / length);
+                    // Dividing by the square need not wait for the root.
+                    (sine, cosine) = (bulge / squared * length, pivot / squared * length);
                     let turned = (values[i] - below) * sine + 2.0 * cosine * rest;
                     moved = sine * turned;
                     values[i + 1] = below + moved;
