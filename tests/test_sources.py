@@ -138,13 +138,13 @@ def test_a_long_table_in_unlike_units_is_fitted_on_a_sample(method):
     assert mc.read_pmml(fitted.model_.to_pmml()).assign(np.hstack(sources)) == fitted.assignment_
 
 
-def test_auto_scale_can_be_turned_off_and_ignores_a_far_value():
+def test_rescaling_can_be_turned_off_and_ignores_a_far_value():
     sources, _ = make_sources(1000, 3, (4, 4), separation=3)
     sources[0][0, 0] = 1e3
     assert not MultiViewKMeans(3).fit(sources).model_.derived
     sources[1] *= 1e3
     assert MultiViewKMeans(3).fit(sources).model_.derived
-    assert not MultiViewKMeans(3, auto_scale=False).fit(sources).model_.derived
+    assert not MultiViewKMeans(3, scale="none").fit(sources).model_.derived
 
 
 def test_a_sample_of_sparse_counts_labels_all_texts():

@@ -180,7 +180,10 @@ impl PyTable {
         let (columns, size) = (Vec::from_iter(0..width), ((1 << 18) / width.max(1)).max(128));
         let copy = |job: &Job, out: &mut [f64]| {
             let tasks = blocks(rows.len(), size).zip(out.chunks_mut(size * width.max(1)));
-            job.map(tasks, |(part, out)| Ok(self.0.gather_into(&columns, &rows.part(part), out)))
+            job.map(tasks, |(part, out)| {
+                self.0.gather_into(&columns, &rows.part(part), out);
+                Ok(())
+            })
         };
         Ok(filled(py, [rows.len(), width], false, 8 * width, COPY, copy)?.0)
     }

@@ -10,7 +10,7 @@ from multiclust._frame import Frame
 from multiclust._messages import listing
 from multiclust.estimator import Estimator, Features
 from multiclust.estimator.counts import holds_counts, probe
-from multiclust.estimator.prepare import adapt
+from multiclust.estimator.units import Sizes, rescaled
 from multiclust.model import Apply, Linear, Ref
 
 #: A table of counts with more values than this is not made dense.
@@ -57,20 +57,14 @@ class Comparing(Estimator):
         self.scale_ = self.scale
         if self.counts_:
             return features if self._takes_raw_counts() else root_shares(features)
-        if self.scale or self._keeps_units() or not features.n_features or not _widest_decides(features):
+        if self.scale or self._keeps_units() or not features.n_features:
             return features
-        self.scale_ = "standard"
-        features.notes.append("The widest column would decide every distance, so all were standardised.")
-        return adapt(features, scale="standard")
-
-
-def _widest_decides(features: Features) -> bool:
-    """Mild differences are left, since the wider columns are then often those that hold the clusters."""
-    rows = np.nan_to_num(probe(features))
-    rows = rows[:, ((rows != 0) & (rows != 1)).any(axis=0)]
-    spreads = (rows / np.abs(rows).max(initial=0)).std(axis=0)
-    spreads = np.sort(spreads[np.ptp(rows / 2, axis=0) > 0])
-    return bool(len(spreads) and spreads[-1] > UNLIKE * spreads[(len(spreads) - 1) // 2])
+        sizes = Sizes.of(features, probe(features))
+        spreads = np.sort(sizes.spreads[[column[1:] != (0, 1, True) for column in features.summary]])
+        # Mild differences are left, since the wider columns are then often those that hold the clusters.
+        if len(spreads) and spreads[-1] / UNLIKE > spreads[(len(spreads) - 1) // 2]:
+            features, self.scale_ = rescaled(features, sizes)
+        return features
 
 
 def root_shares(features: Features) -> Features:

@@ -15,11 +15,6 @@ def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
-def draw_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
-    """All rows, or ``size`` random ones in their order."""
-    return np.sort(rng.choice(n_rows, size, replace=False)) if n_rows > size else np.arange(n_rows)
-
-
 def extended(features: Features, rows: Indices, labels: Labels, seed: int, agreement: float = 0.99) -> Found:
     """The result for all rows, from the labels of some; ``agreement`` holds if those are all."""
     if len(rows) == features.n_rows:

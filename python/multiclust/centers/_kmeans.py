@@ -6,7 +6,7 @@ from multiclust._messages import counted
 from multiclust.centers._engines import kmeans
 from multiclust.centers._views import center_view
 from multiclust.estimator import Count, Estimator, Features, Found, NonNegative, Runs
-from multiclust.estimator.scaling import have_unlike_units
+from multiclust.estimator.units import may_have_unlike_units
 from multiclust.model import Measure
 
 
@@ -41,7 +41,7 @@ class KMeans(Estimator):
 
     def _features(self, frame: Frame) -> Features:
         features = super()._features(frame)
-        if self.scale is None and features.n_features and have_unlike_units(features):
+        if self.scale is None and features.n_features and may_have_unlike_units(features):
             features.notes.append("The widest columns decide the distances; scale='standard' evens them out.")
         return features
 

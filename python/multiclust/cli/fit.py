@@ -13,6 +13,7 @@ import pyarrow as pa
 from multiclust import multisource
 from multiclust._buffers import is_numeric
 from multiclust._messages import listing
+from multiclust._sampling import spread_rows
 from multiclust.cli.common import (
     check_output,
     load_model,
@@ -89,9 +90,7 @@ def _fit(
             f"--given must name a PMML file or columns among {listing(names, 30)}, not {listing(labels)}"
         )
 
-    if settings.get("scale") == "none":
-        settings["scale"] = None
-    elif "scale" not in settings and _needs_scale(method, settings, table):
+    if "scale" not in settings and _needs_scale(method, settings, table):
         settings["scale"] = "standard"
         logger.info(
             "Columns are standardised, since the method compares distances; --scale none keeps their units."
@@ -119,7 +118,7 @@ def _needs_scale(method: type[Estimator], settings: dict[str, Any], table: Any) 
 
 def _has_counts(table: Any) -> bool:
     """Whether the table is like word counts, which a scale would make negative and dense."""
-    sample = table.take(np.linspace(0, len(table) - 1, min(PROBE, len(table)), dtype=int))
+    sample = table.take(spread_rows(len(table), PROBE))
     cells = [column.cast(pa.float64(), safe=False) for column in sample.columns if is_numeric(column)]
     return like_counts(np.array(cells).T)
 

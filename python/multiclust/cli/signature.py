@@ -82,11 +82,11 @@ def _metavars(hint: Any) -> list[str]:
 
 def _option(name: str, hint: Any, default: Any, text: str) -> click.Option | None:
     flag = f"--{name.replace('_', '-')}"
-    metavar = "METHOD" if name in _WRAPPED else "|".join(_metavars(hint) + ["none"] * (name == "scale"))
+    metavar = "METHOD" if name in _WRAPPED else "|".join(_metavars(hint))
 
     def convert(context: click.Context, option: click.Parameter, value: str | None) -> Any:
-        if value is None or (name, value) == ("scale", "none"):
-            return value
+        if value is None:
+            return None
         try:
             return find_method(value)() if name in _WRAPPED else _parse(value, hint)
         except ValueError:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from multiclust import _core
 from multiclust._frame import as_frame
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Indices, TableLike
 from multiclust.describe.units import number
 from multiclust.model import Model
@@ -88,7 +89,7 @@ class Sample:
         self.whole = self.assignment = model.assign(frame)
         size, rows = max(2000, min(MAX_ROWS, MAX_CELLS // max(1, len(model.required_columns)))), None
         if frame.n_rows > size:
-            rows = np.sort(np.random.default_rng(0).choice(frame.n_rows, size, replace=False))
+            rows = draw_rows(frame.n_rows, size, np.random.default_rng(0))
             self.assignment = self.whole.take(rows)
         self.columns = read_columns(model, frame, rows)
 

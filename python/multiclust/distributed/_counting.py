@@ -23,7 +23,7 @@ from multiclust.subspace._grid.source import Counter, Counts, Extent, Span
 
 def fit_by_counts(estimator: GridSearch, engine: Engine) -> Model:
     """The model that the estimator would give on all rows."""
-    if estimator.scale not in (None, "minmax"):
+    if estimator.scale not in (None, "none", "minmax"):
         raise ValueError(
             f"scale={estimator.scale!r} cannot be exact over partitions; leave it out, as "
             f"{type(estimator).__name__} cuts each column's own range into bins, or use scale='minmax'"

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from multiclust._frame import as_frame, check_distinct
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Indices, TableLike
 from multiclust.distributed._engine import Engine, Part, Spread
 from multiclust.estimator import Features
@@ -31,7 +32,7 @@ class Partitioned:
 
     def sample(self, size: int, seed: int) -> TableLike:
         """At most so many rows, drawn uniformly, in order. The partitioning does not matter."""
-        rows = np.sort(np.random.default_rng(seed).choice(self.n_rows, min(size, self.n_rows), replace=False))
+        rows = draw_rows(self.n_rows, size, np.random.default_rng(seed))
         starts = np.cumsum([0, *self.sizes])[:-1]
         shares = zip(self._sizes, np.split(rows, np.searchsorted(rows, starts[1:])), starts, strict=True)
         wanted = {key: (self._sizes[key], share - start) for key, share, start in shares}

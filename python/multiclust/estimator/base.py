@@ -31,8 +31,9 @@ logger = logging.getLogger("multiclust")
 _COMMON_PARAMETERS = """
 Other Parameters
 ----------------
-scale : {"standard", "minmax", "robust", "rank"}, optional
-    Rescales each numeric column. The model keeps the scaling and takes raw rows.
+scale : {"standard", "minmax", "robust", "rank", "none"}, optional
+    Rescales each numeric column. The model keeps the scaling and takes raw rows. Unless it is set,
+    a method that compares distances may rescale columns in unlike units; "none" forbids that.
 columns : list of str or int, optional
     Use only these columns. By default all but ids, free text, dates, constants and empty ones.
 ignore : list of str or int, optional

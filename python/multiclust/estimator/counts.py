@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from multiclust._sampling import spread_rows
 from multiclust._types import Floats
 from multiclust.estimator.features import Features
 
@@ -32,7 +33,7 @@ def like_counts(rows: Floats) -> bool:
 
 def probe(features: Features) -> Floats:
     """A few rows, spread over the table."""
-    return features.matrix(np.linspace(0, features.n_rows - 1, min(PROBE, features.n_rows)).astype(int))
+    return features.matrix(spread_rows(features.n_rows, PROBE))
 
 
 def holds_counts(features: Features) -> bool:

@@ -91,6 +91,11 @@ class Features:
         sources = frozenset().union(*(self.schema.sources[name] for name in self.dims(positions)))
         return [self.schema.inputs[index].name for index in sorted(sources)]
 
+    def from_categories(self) -> list[bool]:
+        """Which features are the codes or the flags of a category, which no scale changes."""
+        inputs, sources = self.schema.inputs, self.schema.sources
+        return [all(inputs[column].values for column in sources[name]) for name in self.names]
+
     def select(self, positions: Sequence[int]) -> "Features":
         """Some of the features, without a copy."""
         categories = tuple(self.categories[position] for position in positions)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from multiclust import _core
+from multiclust._sampling import spread_rows
 from multiclust._types import Floats
 from multiclust.model.inputs import to_text
 
@@ -27,7 +28,7 @@ def find_codes(table: _core.Table, extremes: Sequence[tuple[float, float]]) -> d
             if _CODE.fullmatch(to_text(value)):
                 sharing[value].append(column)
     codes = {}
-    rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _SAMPLE)).astype(np.uint32)
+    rows = spread_rows(table.n_rows, _SAMPLE).astype(np.uint32)
     for code, columns in sharing.items():
         needed = max(1 if _NINES.fullmatch(to_text(code)) else 2, len(columns) / 3)
         # More rows only come closer to the code, so a sample can rule it out.

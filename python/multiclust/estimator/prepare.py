@@ -10,9 +10,7 @@ from multiclust._frame import Frame
 from multiclust._types import Floats
 from multiclust.estimator.features import Features
 from multiclust.estimator.roles import Role
-from multiclust.estimator.scaling import Scale as Scale
-from multiclust.estimator.scaling import have_unlike_units as have_unlike_units
-from multiclust.estimator.scaling import known_values, scalings
+from multiclust.estimator.scaling import Scale, known_values, scalings
 from multiclust.model import Apply, Constant, MapValues, NormDiscrete, Ref
 from multiclust.model.inputs import Value
 from multiclust.model.pipeline import Pipeline
@@ -82,6 +80,9 @@ def _encode(schema: Schema, role: Role, categories: Categories) -> list[str]:
 def _complete(features: Features, fills: Sequence[bool], scale: Scale | None) -> list[str]:
     """Define the features with the gaps of some filled, and with the numbers scaled."""
     schema, names = features.schema, list(features.names)
+    if not any(fills) and scale in (None, "none"):
+        return names
+    is_category = features.from_categories()
     if filled := [position for position, fill in enumerate(fills) if fill]:
         # A row with nothing known must stay out of every cluster, so nothing is filled in it.
         tests = [Apply("isNotMissing", [Ref(name)]) for name in names]
@@ -89,29 +90,25 @@ def _complete(features: Features, fills: Sequence[bool], scale: Scale | None) ->
         schema.sources[anything] = frozenset()
         for position, values in zip(filled, known_values(features.select(filled)), strict=True):
             value = Ref(names[position])
-            filler = Apply("if", [Ref(anything), Constant(_typical(features, position, values))])
+            typical = _typical(values, bool(features.categories[position]), is_category[position])
+            filler = Apply("if", [Ref(anything), Constant(typical)])
             names[position] = schema.add(
                 f"{value.field} (filled)", Apply("if", [Apply("isMissing", [value]), filler, value])
             )
-    if scale:
+    if scale and scale != "none":
         ends = enumerate(features.summary)
-        varying = [j for j, (_, low, high, _) in ends if low < high and not _is_category(features, j)]
+        varying = [j for j, (_, low, high, _) in ends if low < high and not is_category[j]]
         scaled = scalings(features.select(varying), [names[j] for j in varying], scale)
         for position, expression in zip(varying, scaled, strict=True):
             names[position] = schema.add(f"{features.names[position]} (scaled)", expression)
     return names
 
 
-def _is_category(features: Features, position: int) -> bool:
-    schema = features.schema
-    return all(schema.inputs[source].values for source in schema.sources[features.names[position]])
-
-
-def _typical(features: Features, position: int, values: Floats) -> float:
+def _typical(values: Floats, is_code: bool, is_flag: bool) -> float:
     """The commonest code, a flag's share, or a number's lower median."""
-    if features.categories[position]:
+    if is_code:
         return float(np.bincount(values.astype(np.int64)).argmax())
-    if _is_category(features, position):
+    if is_flag:
         return float(values.mean())
     values.partition(middle := (len(values) - 1) // 2)
     return float(values[middle])

@@ -10,29 +10,12 @@ from multiclust._types import Floats
 from multiclust.estimator.features import Features
 from multiclust.model import Apply, Constant, Expression, NormContinuous, Ref
 
-Scale: TypeAlias = Literal["standard", "minmax", "robust", "rank"]
+Scale: TypeAlias = Literal["standard", "minmax", "robust", "rank", "none"]
 
 #: A rank scale is exact at this many quantiles, and linear between them.
 RANK_KNOTS = 101
-#: Columns whose ranges differ by more than this factor are taken to be in different units.
-UNEQUAL_RANGES = 4.0
-#: Within this factor of 1, squares and even products of squares neither overflow nor vanish.
-_WIDEST = 1e60
 #: The values that are copied out of the table at a time.
 _BATCH_CELLS = 1 << 22
-
-
-def have_unlike_units(features: Features) -> bool:
-    """Whether the features' ranges differ so much that the widest would decide every distance."""
-    ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
-    return max(ranges) > UNEQUAL_RANGES * min(ranges)
-
-
-def check_squarable(features: Features) -> None:
-    """Refuse features whose variances would overflow or vanish."""
-    widest = max(high - low for _, low, high, _ in features.summary)
-    if widest > 0 and not 1 / _WIDEST < widest < _WIDEST:
-        raise ValueError(f"a column's range of {widest:.3g} cannot be squared; set scale='standard'")
 
 
 def known_values(features: Features) -> Iterator[Floats]:

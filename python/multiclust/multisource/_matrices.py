@@ -7,18 +7,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse import csr_array, issparse
 
 from multiclust import _core
+from multiclust._linalg import row_squares, unit_rows
 from multiclust._types import Floats, Indices, Labels
 from multiclust.centers import moments, nearest, own_distances
 from multiclust.estimator import Features
-from multiclust.estimator.scaling import check_squarable
+from multiclust.estimator.units import check_squarable
 
 #: A source is kept sparse if at most this share of its cells is not zero, and it has this many columns.
 SPARSE_SHARE, SPARSE_WIDTH = 0.25, 20
-#: The range finder follows this many more axes than it is asked for.
-SPARE_AXES = 4
 #: The numbers that one block of rows holds at a time.
 BLOCK_CELLS = 2**19
 
@@ -98,41 +97,10 @@ def is_sparse(features: Features) -> bool:
     return bool(np.count_nonzero(cells) <= SPARSE_SHARE * cells.size)
 
 
-def row_squares(X: Any) -> Floats:
-    """The squared length of each row of an array or a sparse matrix."""
-    squares: Floats = X.multiply(X).sum(axis=1) if issparse(X) else np.einsum("ij,ij->i", X, X)
-    return squares
-
-
-def unit_rows(X: Any) -> Any:
-    """The rows at length 1. A row of zeros stays."""
-    lengths = np.sqrt(row_squares(X))
-    lengths[lengths == 0] = 1
-    return csr_array(diags_array(1 / lengths) @ X) if issparse(X) else X / lengths[:, None]
-
-
-def sample_rows(n_rows: int, size: int, rng: np.random.Generator) -> Indices:
-    """At most this many distinct rows, in rising order."""
-    return np.arange(n_rows) if n_rows <= size else np.sort(rng.choice(n_rows, size, replace=False))
-
-
-def principal_axes(X: Any, count: int, rng: np.random.Generator, *, centered: bool = True) -> Floats:
-    """About the leading axes of the rows, as columns, by a randomised range finder."""
-    mean = X.mean(axis=0) if centered else np.zeros(X.shape[1])
-    scores = rng.standard_normal((X.shape[0], min(count + SPARE_AXES, *X.shape)))
-    for _ in range(4 if issparse(X) else 2):
-        axes = X.T @ scores - np.outer(mean, scores.sum(axis=0))
-        axes /= np.abs(axes).max() or 1.0
-        scores = np.linalg.qr(X @ axes - mean @ axes)[0]
-    axes = X.T @ scores - np.outer(mean, scores.sum(axis=0))
-    leading: Floats = unit_rows((axes @ np.linalg.eigh(axes.T @ axes)[1][:, : -count - 1 : -1]).T).T
-    return leading
-
-
 def by_blocks(n_rows: int, cells: int, work: Callable[[slice], Any]) -> Any:
     """The stacked results for blocks of rows, each of which takes this many cells."""
     size = max(BLOCK_CELLS // cells, 8)
-    with ThreadPoolExecutor(_core.allowed_threads()) as pool:
+    with ThreadPoolExecutor(_core.threads()) as pool:
         return np.concatenate(
             list(pool.map(work, (slice(at, at + size) for at in range(0, n_rows or 1, size))))
         )

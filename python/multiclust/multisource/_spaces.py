@@ -6,27 +6,26 @@ What is made here is a derived field of the model, so the whole table is scored 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import diags_array
 
 from multiclust import _core
-from multiclust._types import Floats, Labels
+from multiclust._linalg import principal_axes, unit_rows
+from multiclust._sampling import draw_rows
+from multiclust._types import Labels
 from multiclust.centers import extend
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Features, Found
 from multiclust.estimator.counts import holds_counts
-from multiclust.estimator.scaling import UNEQUAL_RANGES
+from multiclust.estimator.units import Sizes
 from multiclust.model import Apply, Constant, Ref
-from multiclust.multisource._matrices import Source, is_sparse, principal_axes, sample_rows, unit_rows
+from multiclust.multisource._matrices import Source, is_sparse
 
 #: An ensemble is fitted on this many rows, or on this many for each cluster if that is more.
 ENSEMBLE_ROWS, ROWS_PER_CLUSTER = 5000, 100
 #: Counts are described by one topic for each cluster, but by no fewer and no more than this.
 FEWEST_TOPICS, MOST_TOPICS = 6, 64
-#: Units are measured on about this many rows, less this share at either end of a column.
-MEASURED_ROWS, FAR_SHARE = 2000, 0.005
 
 
 def ensemble_rows(n_clusters: int) -> int:
@@ -38,7 +37,7 @@ def draw(parts: Sequence[Features], size: int, rng: np.random.Generator) -> list
     if parts[0].n_rows <= size:
         return list(parts)
     parts[0].notes.append(f"The method was fitted on {size:,} rows, and its model labelled all.")
-    rows = sample_rows(parts[0].n_rows, size, rng)
+    rows = draw_rows(parts[0].n_rows, size, rng)
 
     def take(part: Features) -> Features:
         if not is_sparse(part):
@@ -57,28 +56,6 @@ def beside(parts: Sequence[Features]) -> Features:
     return replace(parts[0], names=names, table=table, categories=(None,) * len(names))
 
 
-class Sizes(NamedTuple):
-    """The columns' ranges and standard deviations, without far values."""
-
-    ranges: Floats
-    spreads: Floats
-
-    @classmethod
-    def of(cls, part: Features) -> "Sizes":
-        values = part.matrix(np.arange(0, part.n_rows, 1 + part.n_rows // MEASURED_ROWS)).T / 2
-        values.sort()
-        far = int(FAR_SHARE * values.shape[1])
-        low, high = values[:, far, None], values[:, -1 - far, None]
-        whole = [0.5 * most - 0.5 * least or 0.5 for _, least, most, _ in part.summary]
-        ranges = np.where(high > low, high - low, np.c_[whole])
-        shares = ((values.clip(low, high) - low) / ranges).std(axis=1)
-        # A rare value would be magnified by its own small deviation.
-        return cls(ranges[:, 0], 2 * np.where(shares > 0, shares, 0.5) * ranges[:, 0])
-
-    def unlike(self) -> bool:
-        return bool(self.ranges.max() / UNEQUAL_RANGES > self.ranges.min())
-
-
 def in_like_units(parts: Sequence[Features], unitless: Sequence[bool]) -> list[Features]:
     """The sources, rescaled if the column with the largest unit would decide every distance.
 
@@ -90,12 +67,12 @@ def in_like_units(parts: Sequence[Features], unitless: Sequence[bool]) -> list[F
     sizes = {j: Sizes.of(part) for j, part in enumerate(parts) if not (unitless[j] or _only_sparse(part))}
     if not sizes or not (any(unitless) or Sizes(*np.hstack(list(sizes.values()))).unlike()):
         return results
-    parts[0].notes.append("The columns are in unlike units, so they were standardised (auto_scale).")
+    parts[0].notes.append("The columns are in unlike units, so they were standardised.")
     narrowest = min(parts[j].n_features for j in sizes)
     for j, own in sizes.items():
         part, top = parts[j], own.spreads.max()
         spreads = own.spreads if own.unlike() else top * np.sqrt(np.mean((own.spreads / top) ** 2))
-        units = np.where(_flags(part), 1.0, spreads) * (part.n_features / narrowest) ** 0.25
+        units = np.where(part.from_categories(), 1.0, spreads) * (part.n_features / narrowest) ** 0.25
         pairs = zip(part.names, units.tolist(), strict=True)
         results[j] = part.evaluate(
             [part.add(f"{x} (scaled)", Apply("/", [Ref(x), Constant(unit)])) for x, unit in pairs]
@@ -103,22 +80,16 @@ def in_like_units(parts: Sequence[Features], unitless: Sequence[bool]) -> list[F
     return results
 
 
-def _flags(part: Features) -> list[bool]:
-    """Which features mark a category. As under ``scale``, they stay 0 and 1."""
-    inputs, sources = part.schema.inputs, part.schema.sources
-    return [all(inputs[column].values for column in sources[name]) for name in part.names]
-
-
 def _only_sparse(part: Features) -> bool:
     """Whether a source is sparse, and not just through the flags of its categories."""
-    return is_sparse(part) and not any(_flags(part))
+    return is_sparse(part) and not any(part.from_categories())
 
 
 def comparable(parts: Sequence[Features], n_clusters: int, rng: np.random.Generator) -> list[Features]:
     """The sources as Euclidean distances need them: counts as `topics`, and the others `in_like_units`."""
     counts = [holds_counts(part) for part in parts]
     if any(counts):
-        parts[0].notes.append("Counts are compared by their leading topics (auto_scale).")
+        parts[0].notes.append("Counts are compared by their leading topics.")
     pairs = zip(in_like_units(parts, counts), counts, strict=True)
     return [topics(part, n_clusters, rng) if counted else part for part, counted in pairs]
 
@@ -134,8 +105,8 @@ def topics(part: Features, n_clusters: int, rng: np.random.Generator) -> Feature
     if all(whole for *_, whole in part.summary):
         idf += np.log((1 + part.n_rows) / (1 + (X > 0).sum(axis=0)))
     count = min(int(np.clip(n_clusters + 1, FEWEST_TOPICS, MOST_TOPICS)), *X.shape)
-    axes = principal_axes(unit_rows(X @ diags_array(idf)), count, rng, centered=False)
-    return directions(part, part.add_linear("topic", axes.T * idf))
+    axes, _ = principal_axes(unit_rows(X @ diags_array(idf)), count, rng, rounds=4)
+    return directions(part, part.add_linear("topic", axes * idf))
 
 
 def directions(part: Features, names: Sequence[str]) -> Features:

@@ -15,7 +15,7 @@ from multiclust.alternative._sampling import draw_seed, extended
 from multiclust.centers import KMeans, kmeans
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Count, Features, Found
-from multiclust.estimator.scaling import check_squarable
+from multiclust.estimator.units import check_squarable
 from multiclust.model import Linear
 
 #: With more columns, distances come from one matrix product.

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.sparse.linalg import aslinearoperator
 
+from multiclust._linalg import Rows
 from multiclust._types import Floats
-from multiclust.alternative._axes import MOST_COLUMNS, Rows
+from multiclust.alternative._axes import MOST_COLUMNS
 from multiclust.alternative._given.base import GivenEstimator, Sample, highest_score
 from multiclust.alternative._given.bits import as_bits
 from multiclust.alternative._given.known import Known, Residual

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from multiclust._linalg import Rows
 from multiclust._messages import listing
 from multiclust._types import Floats
-from multiclust.alternative._axes import Rows
 from multiclust.alternative._given.base import Sample
 from multiclust.alternative._given.known import Residual
 from multiclust.estimator.counts import SPARSE, probe

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from multiclust import _core
+from multiclust._sampling import draw_rows
 from multiclust._types import Indices, Labels
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator
 from multiclust.alternative._given.known import Known, crossed, indicator, renumbered
-from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_rows, draw_seed
+from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_seed
 from multiclust.centers import KMeans, kmeans, moments, nearest, surrogate
 from multiclust.estimator import Count, Features, Found
 from multiclust.estimator.wrapping import run_clusterer

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from multiclust import _core
+from multiclust._linalg import Rows
 from multiclust._types import Floats, Labels
-from multiclust.alternative._axes import Rows
 from multiclust.alternative._given.base import AVOIDS_BLOBS, GivenEstimator, Sample, highest_score
 from multiclust.alternative._given.known import Known, Residual, indicator
 from multiclust.alternative._given.soft import TINY, Cost, Problem, one_hot

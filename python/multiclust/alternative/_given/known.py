@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import aslinearoperator
 
+from multiclust._linalg import Rows, principal_axes, span
 from multiclust._types import Floats, Indices, Labels
-from multiclust.alternative._axes import MOST_COLUMNS, SEARCH_AXES, Rows, principal_axes, span
+from multiclust.alternative._axes import MOST_COLUMNS, SEARCH_AXES
 from multiclust.alternative._sampling import draw_seed
 from multiclust.centers import kmeans
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
+from multiclust._linalg import span
 from multiclust._types import Floats, Labels
-from multiclust.alternative._axes import by_centers, deciding_space, leading_columns, span
+from multiclust.alternative._axes import by_centers, deciding_space, leading_columns
 from multiclust.alternative._given.base import GivenEstimator, Sample
 from multiclust.alternative._given.known import Known, Residual, renumbered
 from multiclust.alternative._sampling import draw_seed

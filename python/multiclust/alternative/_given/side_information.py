@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse.linalg import aslinearoperator
 
+from multiclust._linalg import Rows
 from multiclust._types import Floats
-from multiclust.alternative._axes import Rows
 from multiclust.alternative._given.base import GivenEstimator, Sample, highest_score
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import Problem, matching_novelty, one_hot

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from multiclust import _core
+from multiclust._linalg import span
 from multiclust._messages import listing
 from multiclust._types import Floats, Labels
-from multiclust.alternative._axes import MOST_COLUMNS, add_axes, by_centers, deciding_space, span
+from multiclust.alternative._axes import MOST_COLUMNS, add_axes, by_centers, deciding_space
 from multiclust.alternative._given.base import GivenEstimator, Sample
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_seed

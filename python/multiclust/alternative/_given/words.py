@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from multiclust._linalg import Rows
 from multiclust._types import Floats
-from multiclust.alternative._axes import Rows
 from multiclust.alternative._given.base import Sample
 from multiclust.model import Constant, NormContinuous
 

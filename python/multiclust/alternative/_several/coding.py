@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import entr
 
+from multiclust._linalg import NEGLIGIBLE
 from multiclust._types import Floats
-from multiclust.alternative._axes import MOST_COLUMNS, NEGLIGIBLE
+from multiclust.alternative._axes import MOST_COLUMNS
 from multiclust.alternative._several.subspaces import Subspace, without
 
 BELL = 2 * math.pi * math.e

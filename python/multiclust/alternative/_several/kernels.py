@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
+from multiclust._linalg import unit_rows
 from multiclust._types import Floats, Labels
 from multiclust.alternative._pairs import double_center
 from multiclust.centers import kmeans
@@ -25,12 +26,6 @@ def choose_bandwidth(points: Floats) -> float:
     rank = min(len(points) - 1, max(5, round(NEIGHBOURS * len(points))))
     reach = np.median(np.partition(cdist(points[::4], points), rank)[:, rank])
     return float(max(reach / np.sqrt(2), NARROWEST * np.sqrt(points.var(axis=0).sum()))) or 1.0
-
-
-def unit_rows(embedding: Floats) -> Floats:
-    return np.asarray(
-        embedding / np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), np.finfo(float).tiny)
-    )
 
 
 @dataclass(frozen=True)

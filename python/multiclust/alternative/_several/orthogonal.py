@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from multiclust import _core
+from multiclust._linalg import NEGLIGIBLE, principal_axes
 from multiclust._types import Floats
-from multiclust.alternative._axes import NEGLIGIBLE, SEARCH_AXES, add_axes, principal_axes
+from multiclust.alternative._axes import SEARCH_AXES, add_axes
 from multiclust.alternative._sampling import draw_seed
 from multiclust.alternative._several.base import SeveralViews, ViewCount, gather
 from multiclust.alternative._several.dependence import independent_blocks

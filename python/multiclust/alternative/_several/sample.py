@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from multiclust._linalg import principal_axes
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Indices
-from multiclust.alternative._axes import principal_axes
-from multiclust.alternative._sampling import ROWS_PER_CLUSTER, draw_rows
+from multiclust.alternative._sampling import ROWS_PER_CLUSTER
 from multiclust.estimator import Features
-from multiclust.estimator.scaling import check_squarable
+from multiclust.estimator.units import check_squarable
 
 #: A search sees at least this many rows.
 SEARCH_ROWS = 2000

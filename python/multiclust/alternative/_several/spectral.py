@@ -7,9 +7,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from multiclust import _core
+from multiclust._linalg import principal_axes
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Labels
-from multiclust.alternative._axes import MOST_COLUMNS, add_axes, principal_axes
-from multiclust.alternative._sampling import draw_rows, draw_seed, extended
+from multiclust.alternative._axes import MOST_COLUMNS, add_axes
+from multiclust.alternative._sampling import draw_seed, extended
 from multiclust.alternative._several.base import SeveralViews, gather
 from multiclust.alternative._several.dependence import groupings
 from multiclust.alternative._several.kernels import Kernel, choose_bandwidth, penalty_weights
@@ -17,7 +19,7 @@ from multiclust.alternative._several.sample import Sample
 from multiclust.alternative._several.subspaces import search
 from multiclust.centers import nearest
 from multiclust.estimator import Bounds, Count, Features, Found
-from multiclust.estimator.prepare import Scale
+from multiclust.estimator.scaling import Scale
 from multiclust.metrics import labelings_score
 
 #: The rows on which starts are compared: at least this many, and this many for each cluster.

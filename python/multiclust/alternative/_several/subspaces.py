@@ -16,8 +16,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 
 from multiclust import _core
+from multiclust._linalg import NEGLIGIBLE, principal_axes, span
 from multiclust._types import Floats, Labels
-from multiclust.alternative._axes import NEGLIGIBLE, principal_axes, span
 from multiclust.alternative._sampling import draw_seed
 from multiclust.alternative._several.dependence import groupings
 from multiclust.alternative._several.sample import Sample

@@ -117,9 +117,6 @@ class MappingConsensus(MultiSourceEstimator):
         The most rounds of the "clustering" variant.
     tol : float
         It stops when a round lowers the objective by less than this share.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike, and compare
-        counts by their leading topics. A given ``clusterer`` gets the columns as they are.
     sources : int or list of lists of columns, optional
         Groups the columns of one table; a number cuts it into that many equal runs.
     """
@@ -132,7 +129,6 @@ class MappingConsensus(MultiSourceEstimator):
     penalty: Positive = 1.0
     max_iter: Count = 200
     tol: NonNegative = 1e-6
-    auto_scale: bool = True
 
     def _cluster(self, source: Features, seed: int) -> Labels:
         if self.clusterer is None:
@@ -178,7 +174,7 @@ class MappingConsensus(MultiSourceEstimator):
         rng = np.random.default_rng(seed)
         if self.clusterer is None:
             parts = draw(parts, ensemble_rows(self.n_clusters), rng)
-            if self.auto_scale and self.scale is None:
+            if self.scale is None:
                 parts = comparable(parts, self.n_clusters, rng)
         sources = np.repeat(np.arange(len(parts)), self.n_runs)
         base = np.array([self._cluster(parts[source], int(rng.integers(2**31))) for source in sources]).T

@@ -7,11 +7,11 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from multiclust import _core
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Labels
 from multiclust.centers import Mixture, expect, fit_mixture, kmeans, moments
 from multiclust.estimator import Bounds, Count, Estimator, Features, Found, Runs
 from multiclust.multisource._consensus.linkage import cut_after
-from multiclust.multisource._matrices import sample_rows
 from multiclust.multisource._spaces import as_found, comparable, draw, ensemble_rows
 
 #: The most rows that are linked. The others join clusters as the held-out ones do.
@@ -71,9 +71,6 @@ class RandomProjectionEnsemble(Estimator):
     held_out : float
         The share of the rows, those least like any other, that is not merged. Each then joins
         the cluster to which its mean similarity is highest.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike, and compare
-        counts by their leading topics.
     """
 
     n_clusters: Count | None = 8
@@ -81,7 +78,6 @@ class RandomProjectionEnsemble(Estimator):
     n_dims: Count = 5
     linkage: Literal["average", "complete"] = "average"
     held_out: Annotated[float, Bounds(0, 1)] = 0.1
-    auto_scale: bool = True
 
     def _run(self, centred: Floats, rng: np.random.Generator) -> Run:
         projection = rng.standard_normal((centred.shape[1], min(self.n_dims, centred.shape[1])))
@@ -95,7 +91,7 @@ class RandomProjectionEnsemble(Estimator):
         rng = np.random.default_rng(seed)
         count = self.n_clusters or DEFAULT_COMPONENTS
         [sample] = draw([features], ensemble_rows(count), rng)
-        if self.auto_scale and self.scale is None:
+        if self.scale is None:
             [sample] = comparable([sample], count, rng)
         centred = sample.matrix()
         centred -= centred.mean(axis=0)
@@ -104,7 +100,7 @@ class RandomProjectionEnsemble(Estimator):
         )
         factors = posteriors([self._run(centred, rng) for _ in range(self.n_runs)], centred)
         labels = np.full(len(factors), -1, np.int32)
-        rows = sample_rows(len(factors), max(LINKED_ROWS, 2 * count), rng)
+        rows = draw_rows(len(factors), max(LINKED_ROWS, 2 * count), rng)
         labels[rows] = link(factors[rows], self.n_clusters, self.linkage, self.held_out)
         closest = (factors @ moments(factors, labels, diagonal=True).means.T).argmax(axis=1)
         labels[labels < 0] = closest[labels < 0]

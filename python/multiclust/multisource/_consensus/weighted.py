@@ -9,6 +9,7 @@ from scipy.sparse import block_array, csr_array
 
 from multiclust import _core
 from multiclust._frame import Frame
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Labels
 from multiclust.centers import moments
 from multiclust.estimator import Count, Estimator, Features, Found, Positive
@@ -17,7 +18,6 @@ from multiclust.estimator.prepare import adapt
 from multiclust.estimator.scaling import Scale
 from multiclust.multisource._consensus.cuts import balanced_cut
 from multiclust.multisource._consensus.spectral import SpectralCut
-from multiclust.multisource._matrices import sample_rows
 from multiclust.multisource._spaces import ROWS_PER_CLUSTER, as_found, draw, ensemble_rows, topics
 
 PAPER_BANDWIDTHS = tuple(1 / inverse for inverse in range(1, 12))
@@ -93,7 +93,7 @@ class WeightedEnsemble(Estimator):
         if not len(bandwidths):
             raise ValueError("bandwidths must hold one or more numbers")
         size = max(LAC_CELLS // sample.n_features, ROWS_PER_CLUSTER * self.n_clusters)
-        table = sample.take(sample_rows(sample.n_rows, size, rng)).table
+        table = sample.take(draw_rows(sample.n_rows, size, rng)).table
         searches = [(self.n_clusters, 1, int(rng.integers(2**63))) for _ in bandwidths]
         return [
             Run(*_core.projected.lac(table, search, bandwidth, LAC_ROUNDS)[:2])

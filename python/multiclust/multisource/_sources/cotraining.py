@@ -6,10 +6,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse.linalg import aslinearoperator
 
+from multiclust._linalg import principal_axes, unit_rows
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats, Labels
 from multiclust.centers import kmeans
-from multiclust.multisource._matrices import Source, principal_axes, sample_rows, unit_rows
+from multiclust.multisource._matrices import Source
 
 #: An M step from the given memberships, then an E step: the new memberships, and their loss.
 Step: TypeAlias = Callable[[Any], tuple[NDArray[Any], float]]
@@ -111,7 +114,7 @@ def starting_labels(
     where the noise of many columns does not trap it.
     """
     rng, n_rows = np.random.default_rng(seed), sources[0].X.shape[0]
-    rows = sample_rows(n_rows, max(SEARCH_ROWS, ROWS_PER_CLUSTER * n_clusters), rng)
+    rows = draw_rows(n_rows, max(SEARCH_ROWS, ROWS_PER_CLUSTER * n_clusters), rng)
     parts = [_leading_axes(source.take(rows), n_clusters, spherical, rng) for source in sources]
     joined = _dense(np.hstack([part.X for part in parts]))
 
@@ -135,7 +138,9 @@ def _leading_axes(source: Source, n_clusters: int, spherical: bool, rng: np.rand
     X, count = source.X, max(2 * n_clusters, 8)
     if X.shape[1] <= count:
         return _dense(X.toarray() if source.sparse else X)
-    axes = principal_axes(X, count, rng)
-    scores = X @ axes - X.mean(axis=0) @ axes
+    centred = aslinearoperator(X) - aslinearoperator(np.ones((X.shape[0], 1))) @ aslinearoperator(
+        X.mean(axis=0)[None]
+    )
+    scores = centred @ principal_axes(centred, count, rng, 4 if source.sparse else 2)[0].T
     # Of a short text, little lies on the axes: its direction says more than its length.
     return _dense(unit_rows(scores) if spherical and source.sparse else scores)

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from multiclust import _core
+from multiclust._linalg import row_squares
 from multiclust._types import Floats, Indices
-from multiclust.multisource._matrices import Source, by_blocks, row_squares
+from multiclust.multisource._matrices import Source, by_blocks
 
 #: Up to this many columns the tree finds neighbours faster than a matrix product.
 TREE_WIDTH = 10

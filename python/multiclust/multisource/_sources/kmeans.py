@@ -41,9 +41,6 @@ class MultiViewKMeans(MultiSourceEstimator):
     sample_size : int, optional
         The most rows that are fitted on; the model labels all. By default 20,000, or 1,000 for each
         cluster if that is more, and all rows if a source is sparse.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike, and compare
-        counts beside other sources by their leading topics.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -55,13 +52,12 @@ class MultiViewKMeans(MultiSourceEstimator):
     patience: Count = 5
     tol: NonNegative = 1e-4
     sample_size: Count | None = None
-    auto_scale: bool = True
 
     def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
         parts = self._sample(parts, self.sample_size, self.n_clusters)
         self.geometry_ = self.geometry or ("spherical" if all(map(holds_counts, parts)) else "euclidean")
         spherical = self.geometry_ == "spherical"
-        if self.auto_scale and self.scale is None and not spherical:
+        if self.scale is None and not spherical:
             parts = comparable(parts, self.n_clusters, np.random.default_rng(self._seed()))
         sources = [Source.of(part, unit=spherical) for part in parts]
         labels = starting_labels(sources, self.n_clusters, spherical, self.n_init, self._seed())

@@ -11,10 +11,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from multiclust._linalg import row_squares
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats
 from multiclust.estimator import Features
 from multiclust.estimator.counts import holds_counts
-from multiclust.multisource._matrices import row_squares, sample_rows
 from multiclust.multisource._spaces import draw, topics
 from multiclust.subspace._density.radius import default_min_samples
 
@@ -65,7 +66,7 @@ def parting_factor(
 ) -> float:
     """The factor on the radii, at most 1, that puts the most rows in clusters besides the largest."""
     n_rows = parts[0].n_rows
-    rows = sample_rows(n_rows, TRIED_ROWS, np.random.default_rng(seed))
+    rows = draw_rows(n_rows, TRIED_ROWS, np.random.default_rng(seed))
     count = max(round(min_samples * len(rows) / n_rows), min(min_samples, FEWEST_NEIGHBORS))
     peak = int(count + PEAK * count**0.5)
     if len(rows) <= 2 * peak:

@@ -11,13 +11,14 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from multiclust import _core
+from multiclust._linalg import unit_rows
 from multiclust._messages import counted
 from multiclust._types import Floats, Indices, Labels
 from multiclust.centers import kmeans
 from multiclust.estimator import Count, Features, Found, NonNegative, Runs
 from multiclust.estimator.counts import holds_counts
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._matrices import Source, unit_rows
+from multiclust.multisource._matrices import Source
 from multiclust.multisource._sources.graphs import SPARE, affinities, leading_eigenvectors
 from multiclust.multisource._spaces import as_found, beside, directions, draw, in_like_units, topics
 
@@ -31,7 +32,6 @@ class _Spectral(MultiSourceEstimator):
     sample_size: Count = 4000
     n_init: Runs = 10
     _: KW_ONLY
-    auto_scale: bool = True
 
     def _weights(self) -> list[float]:
         """Each source's share."""
@@ -50,7 +50,7 @@ class _Spectral(MultiSourceEstimator):
         self.metrics_ = [self.metric or ("cosine" if holds_counts(part) else "euclidean") for part in parts]
         parts = list(compress(parts, weights))
         cosines = [metric == "cosine" for metric in compress(self.metrics_, weights)]
-        if self.auto_scale and self.scale is None:
+        if self.scale is None:
             parts = in_like_units(parts, cosines)
         sources = [Source.of(part, unit=cosine) for part, cosine in zip(parts, cosines, strict=True)]
         first, node_of = _distinct(sources)
@@ -155,8 +155,6 @@ class TwoViewSpectral(_Spectral):
         The most rows in the graph. Of a longer table it holds a sample, and the model labels all.
     n_init : int
         The runs of k-means on the embedding.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -195,8 +193,6 @@ class RandomWalkSpectral(_Spectral):
         The runs of k-means on the embedding.
     weights : list of float, optional
         The walker's share of time in each source, in any unit. By default equal.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """

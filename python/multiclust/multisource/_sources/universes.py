@@ -9,13 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from multiclust import _core
 from multiclust._frame import Frame
+from multiclust._linalg import row_squares
 from multiclust._runtime import running
 from multiclust._types import Floats, TableLike
 from multiclust.centers import center_view, scored
 from multiclust.centers._kmeans import note_shortfall
 from multiclust.estimator import Bounds, Count, Features, Found, NonNegative, Positive, Runs
 from multiclust.multisource._base import MultiSourceEstimator
-from multiclust.multisource._matrices import Source, by_blocks, row_squares
+from multiclust.multisource._matrices import Source, by_blocks
 from multiclust.multisource._sources.cotraining import starting_labels
 from multiclust.multisource._spaces import comparable
 
@@ -102,9 +103,6 @@ class ParallelUniverses(MultiSourceEstimator):
     sample_size : int, optional
         The most rows that are fitted on; the model labels all. By default 20,000, or 1,000 for each
         cluster if that is more, and all rows if a source is sparse.
-    auto_scale : bool
-        Without ``scale``, standardise columns whose units are unlike within a source, and
-        compare counts by their leading topics.
     sources : list of lists of str or int, or int, optional
         For one table: the columns of each source, or a number of equal runs of columns.
     """
@@ -118,14 +116,13 @@ class ParallelUniverses(MultiSourceEstimator):
     max_iter: Count = 300
     tol: NonNegative = 1e-5
     sample_size: Count | None = None
-    auto_scale: bool = True
 
     def _fit_sources(self, features: Features, parts: list[Features]) -> Found:
         counts, seed = self._per_source("n_clusters", self.n_clusters), self._seed()
         parts = self._sample(parts, self.sample_size, max(counts))
         size = 8.0 * (features.n_rows + 4 * parts[0].n_rows) * sum(min(k, parts[0].n_rows) for k in counts)
         _core.check_memory(size, "the memberships", "lower n_clusters")
-        if self.auto_scale and self.scale is None:
+        if self.scale is None:
             rng = np.random.default_rng(seed)
             parts = [comparable([part], k, rng)[0] for part, k in zip(parts, counts, strict=True)]
         sources = [Source.of(part) for part in parts]

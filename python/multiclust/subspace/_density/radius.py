@@ -7,13 +7,15 @@ import numpy as np
 from multiclust import _core
 from multiclust._types import Floats
 from multiclust.estimator import Estimator, Features
-from multiclust.estimator.prepare import adapt
-from multiclust.estimator.scaling import UNEQUAL_RANGES, have_unlike_units
+from multiclust.estimator.units import (
+    MEASURED_ROWS,
+    Sizes,
+    may_have_unlike_units,
+    rescaled,
+)
 
 #: Between these, the square of a distance neither vanishes nor overflows.
 SMALLEST_EPS, LARGEST_EPS = 1e-150, 1e150
-#: A column has far values if its range is this many times that of its central 98%.
-_FAR = 100.0
 
 
 class RadiusEstimator(Estimator):
@@ -29,34 +31,13 @@ class RadiusEstimator(Estimator):
         if eps is not None or self.scale is not None:
             return features
         ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
-        least, most = min(ranges), max(ranges)
-        ordinary = least > 1e20 * SMALLEST_EPS and most < 1e-20 * LARGEST_EPS
-        plain, far = ordinary and not any(features.categories), False
-        if plain and not have_unlike_units(features):
-            return features
-        if ordinary:
-            central = _central_ranges(features)
-            if (
-                plain
-                and 0 < central.max() <= UNEQUAL_RANGES * central.min()
-                and most > UNEQUAL_RANGES * central.max()
-            ):
-                return features
-            far = bool(((central > 0) & (np.array(ranges) > _FAR * central)).any())
-        # A far value would inflate its column's standard deviation, and so crush the other values.
-        self.scale_ = "robust" if far else "standard"
-        how = "scaled by their quartiles" if far else "standardised"
-        features.notes.append(f"No one radius suits the columns as they are, so they were {how}.")
-        return adapt(features, scale=self.scale_)
-
-
-def _central_ranges(features: Features) -> Floats:
-    """Half of each column's range, without a hundredth of the values at each end."""
-    values = np.sort(sample(features, 500, 0), axis=0)
-    known, columns = np.count_nonzero(~np.isnan(values), axis=0), np.arange(features.n_features)
-    dropped = (known + 80) // 100
-    ranges: Floats = 0.5 * values[known - 1 - dropped, columns] - 0.5 * values[dropped, columns]
-    return np.nan_to_num(ranges)
+        ordinary = min(ranges) > 1e20 * SMALLEST_EPS and max(ranges) < 1e-20 * LARGEST_EPS
+        must = not ordinary or any(features.categories)
+        if must or may_have_unlike_units(features):
+            sizes = Sizes.of(features, sample(features, MEASURED_ROWS, 0))
+            if must or sizes.unlike():
+                features, self.scale_ = rescaled(features, sizes)
+        return features
 
 
 def default_min_samples(n_rows: int) -> int:

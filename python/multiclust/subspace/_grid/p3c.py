@@ -12,7 +12,7 @@ from multiclust._types import Floats, Indices
 from multiclust.centers import Mixture, fit_mixture, gaussian_view
 from multiclust.estimator import Count, Estimator, Features, Found, NonNegative, Probability
 from multiclust.estimator.prepare import Categories
-from multiclust.estimator.scaling import check_squarable
+from multiclust.estimator.units import check_squarable
 from multiclust.model import Measure, View
 from multiclust.subspace._grid.axes import Axis, as_cuts, level_tails, whole_axes
 from multiclust.subspace._grid.cells import Cells

@@ -7,10 +7,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from multiclust._messages import counted, listing
+from multiclust._sampling import draw_rows
 from multiclust._types import Floats
 from multiclust.estimator import Features
-from multiclust.estimator.prepare import adapt
-from multiclust.estimator.scaling import Scale, check_squarable, have_unlike_units
+from multiclust.estimator.scaling import Scale
+from multiclust.estimator.units import (
+    Sizes,
+    check_squarable,
+    may_have_unlike_units,
+    rescaled,
+)
 
 #: A cluster is thin in a direction where it has at most this share of the variance of all rows.
 THIN = 0.25
@@ -27,9 +33,7 @@ PROBE_CELLS, PROBE_ROWS = 1 << 19, (512, 4096)
 def probe_rows(features: Features, least: int = 0) -> Any:
     """A fixed random sample of the rows, ascending."""
     size = max(least, int(np.clip(PROBE_CELLS // features.n_features, *PROBE_ROWS)))
-    return np.sort(
-        np.random.default_rng(0).choice(features.n_rows, min(size, features.n_rows), replace=False)
-    )
+    return draw_rows(features.n_rows, size, np.random.default_rng(0))
 
 
 def informative(features: Features) -> Features:
@@ -77,9 +81,8 @@ def comparable(features: Features, given: float | None, scale: Scale | None) -> 
         usable = counted(features.n_features, "usable column")
         raise ValueError(f"avg_dims is {given:g}, but the table has only {usable}")
     features = informative(features)
-    if scale is None and have_unlike_units(features):
-        features.notes.append("The columns differ widely in range, so they were standardised.")
-        features, scale = adapt(features, scale="standard"), "standard"
+    if scale is None and may_have_unlike_units(features) and (sizes := Sizes.of(features)).unlike():
+        features, scale = rescaled(features, sizes)
     check_squarable(features)
     return features, scale
 
