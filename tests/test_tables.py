@@ -133,7 +133,9 @@ def test_an_option_settles_it():
 def test_blocks_are_cut_between_rows_and_a_late_cell_counts(monkeypatch):
     read_in_blocks(monkeypatch, 301)
     content = ("n,note\n" + '1,"two\nlines"\n2,5" disk\n' * 200 + "2.5,Größe\n").encode("cp1252")
-    table = read(content)
+    with pytest.raises(ValueError, match="encoding='cp1252'"):  # it is judged by the first block
+        read(content)
+    table = read(content, encoding="cp1252")
     assert table.to_pydict() == {
         "n": [1, 2] * 200 + [2.5],
         "note": ["two\nlines", '5" disk'] * 200 + ["Größe"],

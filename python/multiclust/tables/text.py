@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import chardet
+
 BLOCK_BYTES = 1 << 22
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -11,14 +13,6 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 def utf8_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
     """The file's text, without a byte-order mark."""
     block = file.read(BLOCK_BYTES)
-    # Plain ASCII is UTF-8 as it is, and says nothing about the encoding of the rest.
-    while encoding is None and block and block.isascii() and b"\0" not in block:
-        yield block
-        block = file.read(BLOCK_BYTES)
-    if not block:
-        return
-    import chardet
-
     encoding = (
         encoding or chardet.detect(block, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)["encoding"]
     )
