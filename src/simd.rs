@@ -21,6 +21,9 @@ pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// The bytes of a cache line.
+pub const LINE: usize = 64;
+
 /// Asks for a cache line that will be read soon. Any address is allowed.
 #[inline(always)]
 pub fn prefetch(address: *const u8) {

@@ -7,14 +7,11 @@ use pulp::{Simd, WithSimd};
 use crate::error::Result;
 use crate::job::blocks;
 use crate::model::tile::{GROUP, Lane, TILE};
-use crate::table::{Rows, Table};
-
-/// Columns that are read and used together, while they are in the fastest cache.
-const BAND: usize = 16;
+use crate::table::{BAND, Rows, Table};
 
 /// Rows per parallel task: whole tiles, and so few tasks that their partial sums stay small.
 pub fn task_rows(n_rows: usize) -> usize {
-    n_rows.div_ceil(64).max(8 * TILE).next_multiple_of(TILE)
+    n_rows.div_ceil(64).max((n_rows / 4).clamp(2 * TILE, 8 * TILE)).next_multiple_of(TILE)
 }
 
 /// Room for a tile of the table.

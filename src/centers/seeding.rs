@@ -124,6 +124,33 @@ pub fn plus_plus(
     Ok(chosen)
 }
 
+/// A table whose rows are about as far apart as these, in few enough columns for many passes.
+///
+/// Each column is added to one of the new ones with a random factor (Charikar, Chen and
+/// Farach-Colton, 2002). The factors' sizes vary, so that distinct rows stay distinct.
+pub fn sketch(job: &Job, table: &Table, rng: &mut Rng) -> Result<Table> {
+    const NARROW: usize = 128;
+    let width = table.n_columns();
+    if width < 3 * NARROW {
+        return Ok(table.clone());
+    }
+    let mut factor = || rng.random_range(0.9..1.1) * if rng.random() { 1.0 } else { -1.0 };
+    let terms = Vec::from_iter(rows_of(table, &[0]).into_iter().map(|origin| (origin, factor())));
+    let rows = job.map(blocks(table.n_rows(), 32), |rows| {
+        let values = table.gather(&Vec::from_iter(0..width), &Rows::Span(rows.clone()));
+        let mut sums = vec![0.0; rows.len() * NARROW];
+        crate::vectorized!(for (row, sums) in values.chunks(width).zip(sums.chunks_mut(NARROW)) {
+            for (part, terms) in row.chunks(NARROW).zip(terms.chunks(NARROW)) {
+                for ((sum, x), (origin, factor)) in sums.iter_mut().zip(part).zip(terms) {
+                    *sum += (x - origin) * factor;
+                }
+            }
+        });
+        Ok(sums)
+    })?;
+    by_column(&Table::from_rows(rows.concat(), NARROW)?, &Rows::Span(0..table.n_rows()))
+}
+
 /// About `size` weighted rows on which any centres cost about what they do on the table.
 ///
 /// Half are drawn by weight and half by their cost under rough centres, so that a few far rows

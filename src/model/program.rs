@@ -43,6 +43,7 @@ pub struct Schedule {
 }
 
 /// The values of one tile of rows.
+#[derive(Default)]
 pub struct Tile {
     lanes: Vec<Lane>,
     pub len: usize,
@@ -143,15 +144,6 @@ impl Program {
         Schedule { columns, steps }
     }
 
-    pub fn tile(&self) -> Tile {
-        Tile {
-            lanes: vec![Lane::default(); self.n_lanes],
-            len: 0,
-            invalid: Mask::default(),
-            blamed: Vec::new(),
-        }
-    }
-
     /// The values of a kept step.
     #[inline(always)]
     pub fn lane<'t>(&self, tile: &'t Tile, step: usize) -> &'t Lane {
@@ -163,6 +155,9 @@ impl Program {
         let len = rows.len();
         (tile.len, tile.invalid) = (len, Mask::default());
         tile.blamed.clear();
+        if !(schedule.columns.is_empty() && schedule.steps.is_empty()) {
+            tile.lanes.resize_with(self.n_lanes, Lane::default);
+        }
         for run in &schedule.columns {
             table.read_columns(run.clone(), rows, &mut tile.lanes[run.clone()]);
         }
@@ -199,22 +194,18 @@ impl Program {
         for column in out.chunks_mut(table.n_rows().max(1)) {
             tasks.iter_mut().zip(column.chunks_mut(size)).for_each(|(task, part)| task.1.push(part));
         }
-        job.map_with(
-            tasks,
-            || self.tile(),
-            |tile, (block, mut columns)| {
-                for part in blocks(block.len(), TILE) {
-                    job.check()?;
-                    self.run(&schedule, table, &Rows::Span(block.clone()).part(part.clone()), tile);
-                    for (column, &step) in columns.iter_mut().zip(steps) {
-                        let column = &mut column[part.clone()];
-                        column.copy_from_slice(&self.lane(tile, step).0[..part.len()]);
-                        tile.invalid.for_each(|row| column[row] = f64::NAN);
-                    }
+        job.map_with(tasks, Tile::default, |tile, (block, mut columns)| {
+            for part in blocks(block.len(), TILE) {
+                job.check()?;
+                self.run(&schedule, table, &Rows::Span(block.clone()).part(part.clone()), tile);
+                for (column, &step) in columns.iter_mut().zip(steps) {
+                    let column = &mut column[part.clone()];
+                    column.copy_from_slice(&self.lane(tile, step).0[..part.len()]);
+                    tile.invalid.for_each(|row| column[row] = f64::NAN);
                 }
-                Ok(())
-            },
-        )?;
+            }
+            Ok(())
+        })?;
         Ok(())
     }
 }

@@ -36,10 +36,18 @@ pub fn from_lane(lane: &Lane, first: usize, axis: Axis, strip: &mut Strip) {
 pub struct Direct<'a> {
     chunks: Vec<&'a Chunk>,
     axes: &'a [Axis],
-    /// Slots where four columns start that lie side by side in each row.
-    quads: Vec<usize>,
-    /// The slots in no such group.
+    quads: Vec<Quad<'a>>,
+    /// The slots in no quad.
     singles: Vec<usize>,
+}
+
+/// Four columns that lie side by side in each row, from a slot on.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+struct Quad<'a> {
+    chunk: &'a Chunk,
+    slot: usize,
+    shifts: [f64; 4],
+    scales: [f32; 4],
 }
 
 impl<'a> Direct<'a> {
@@ -51,7 +59,12 @@ impl<'a> Direct<'a> {
         for run in chunks.chunk_by(|a, b| a.is_beside(b)) {
             let end = start + run.len();
             if run.len() >= 4 && transpose::is_available() {
-                quads.extend((start..end).step_by(4).map(|slot| slot.min(end - 4)));
+                quads.extend((start..end).step_by(4).map(|slot| slot.min(end - 4)).map(|slot| Quad {
+                    chunk: chunks[slot],
+                    slot,
+                    shifts: std::array::from_fn(|i| axes[slot + i].shift),
+                    scales: std::array::from_fn(|i| axes[slot + i].scale as f32),
+                }));
             } else {
                 singles.extend(start..end);
             }
@@ -63,22 +76,17 @@ impl<'a> Direct<'a> {
     /// Fills the panel from `PANEL` rows starting at `first`.
     pub fn fill(&self, first: usize, ahead: &mut Lookahead, panel: &mut Panel) {
         assert!(first + PANEL <= self.chunks[0].len);
-        for &slot in &self.quads {
-            // SAFETY: `plan` checked the CPU and that the four columns are adjacent floats;
+        if !self.quads.is_empty() {
+            // SAFETY: `plan` checked the CPU and that the columns of a quad are adjacent floats;
             // the rows exist by the assertion.
-            unsafe {
-                transpose::quad(
-                    self.chunks[slot],
-                    first,
-                    ahead,
-                    &self.axes[slot..slot + 4],
-                    &mut panel[slot..slot + 4],
-                )
-            };
+            unsafe { transpose::quads(&self.quads, first, ahead, panel) };
         }
         crate::vectorized!(for &slot in &self.singles {
             let (chunk, axis, strip) = (self.chunks[slot], self.axes[slot], &mut panel[slot]);
             let data = chunk.address(first);
+            if let Some(later) = self.chunks.get(slot + 6).filter(|_| ahead.is_idle()) {
+                later.prefetch(first..first + PANEL);
+            }
             ahead.step();
             ahead.step();
             // SAFETY: the rows exist by the assertion, and hold floats of this kind and stride.
@@ -109,68 +117,63 @@ unsafe fn single<T: Into<f64>>(data: *const u8, stride: isize, axis: Axis, strip
 mod transpose {
     use std::arch::x86_64::*;
 
-    use super::{Axis, Chunk, Kind, Lookahead, PANEL, Strip};
+    use super::{Kind, Lookahead, PANEL, Quad, Strip};
 
     pub fn is_available() -> bool {
         is_x86_feature_detected!("avx2")
     }
 
-    /// Narrows four adjacent columns, eight rows at a time.
+    /// Narrows the quads, eight rows at a time, so that each row is read from left to right.
     ///
     /// # Safety
-    /// The CPU must have AVX2, and four floats must be readable at each of the panel's rows.
+    /// The CPU must have AVX2, and each quad's floats must be readable at each of the panel's rows.
     #[target_feature(enable = "avx2")]
-    pub unsafe fn quad(
-        chunk: &Chunk,
-        first: usize,
-        ahead: &mut Lookahead,
-        axes: &[Axis],
-        strips: &mut [Strip],
-    ) {
-        let (data, stride) = (chunk.address(first), chunk.stride);
-        let at = |row: usize| data.wrapping_offset(row as isize * stride);
-        if chunk.kind == Kind::F64 {
-            // SAFETY: by the caller's promise.
-            turn(ahead, axes, strips, |row| unsafe { _mm256_loadu_pd(at(row).cast()) });
-        } else {
-            // SAFETY: by the caller's promise.
-            turn(ahead, axes, strips, |row| _mm256_cvtps_pd(unsafe { _mm_loadu_ps(at(row).cast()) }));
+    pub unsafe fn quads(quads: &[Quad], first: usize, ahead: &mut Lookahead, panel: &mut [Strip]) {
+        for group in 0..PANEL / 8 {
+            for quad in quads {
+                ahead.step();
+                let (data, stride) = (quad.chunk.address(first + 8 * group), quad.chunk.stride);
+                let at = |row: usize| data.wrapping_offset(row as isize * stride);
+                let columns = if quad.chunk.kind == Kind::F64 {
+                    // SAFETY: by the caller's promise.
+                    turn(quad, |row| unsafe { _mm256_loadu_pd(at(row).cast()) })
+                } else {
+                    // SAFETY: by the caller's promise.
+                    turn(quad, |row| _mm256_cvtps_pd(unsafe { _mm_loadu_ps(at(row).cast()) }))
+                };
+                for (strip, column) in panel[quad.slot..quad.slot + 4].iter_mut().zip(columns) {
+                    strip.0.as_chunks_mut::<8>().0[group] = bytemuck::cast(column);
+                }
+            }
         }
     }
 
+    #[inline]
     #[target_feature(enable = "avx2")]
-    fn turn(ahead: &mut Lookahead, axes: &[Axis], strips: &mut [Strip], load: impl Fn(usize) -> __m256d) {
-        let shift = _mm256_setr_pd(axes[0].shift, axes[1].shift, axes[2].shift, axes[3].shift);
-        let scale = |i: usize| _mm256_set1_ps(axes[i].scale as f32);
-        let scale = [scale(0), scale(1), scale(2), scale(3)];
-        for group in 0..PANEL / 8 {
-            ahead.step();
-            let row = |i: usize| _mm256_cvtpd_ps(_mm256_sub_pd(load(group * 8 + i), shift));
-            let pair = |i: usize| _mm256_set_m128(row(i + 4), row(i));
-            let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
-            let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-            let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-            let columns = [
-                _mm256_shuffle_ps::<0x44>(ab_low, cd_low),
-                _mm256_shuffle_ps::<0xEE>(ab_low, cd_low),
-                _mm256_shuffle_ps::<0x44>(ab_high, cd_high),
-                _mm256_shuffle_ps::<0xEE>(ab_high, cd_high),
-            ];
-            for i in 0..4 {
-                strips[i].0.as_chunks_mut::<8>().0[group] =
-                    bytemuck::cast(_mm256_mul_ps(columns[i], scale[i]));
-            }
-        }
+    fn turn(quad: &Quad, load: impl Fn(usize) -> __m256d) -> [__m256; 4] {
+        let (shift, scale) = (bytemuck::cast(quad.shifts), bytemuck::cast(quad.scales));
+        let row = |i: usize| _mm256_cvtpd_ps(_mm256_sub_pd(load(i), shift));
+        let pair =
+            |i: usize| _mm256_mul_ps(_mm256_set_m128(row(i + 4), row(i)), _mm256_set_m128(scale, scale));
+        let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
+        let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+        let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+        [
+            _mm256_shuffle_ps::<0x44>(ab_low, cd_low),
+            _mm256_shuffle_ps::<0xEE>(ab_low, cd_low),
+            _mm256_shuffle_ps::<0x44>(ab_high, cd_high),
+            _mm256_shuffle_ps::<0xEE>(ab_high, cd_high),
+        ]
     }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 mod transpose {
-    use super::{Axis, Chunk, Lookahead, Strip};
+    use super::{Lookahead, Quad, Strip};
 
     pub fn is_available() -> bool {
         false
     }
 
-    pub unsafe fn quad(_: &Chunk, _: usize, _: &mut Lookahead, _: &[Axis], _: &mut [Strip]) {}
+    pub unsafe fn quads(_: &[Quad], _: usize, _: &mut Lookahead, _: &mut [Strip]) {}
 }

@@ -31,7 +31,7 @@ impl<'a> Pass<'a> {
         let (model, program) = (&scorer.model, &scorer.model.program);
         program.check(table)?;
         let direct = |plan: &'a Plan| match plan {
-            Plan::Filter(filter) if table.n_rows() >= TILE => {
+            Plan::Filter(filter) if table.n_rows() >= PANEL => {
                 let columns: Option<Vec<_>> =
                     filter.dims.iter().map(|&dim| program.column_of(model.fields[dim].step)).collect();
                 Direct::plan(table, &columns?, &filter.axes)
@@ -56,7 +56,7 @@ impl<'a> Pass<'a> {
         let model = &self.scorer.model;
         Worker {
             pass: self,
-            tile: model.program.tile(),
+            tile: Tile::default(),
             exact: Exact::new(model, self.job),
             panel: Vec::new(),
             masks: Vec::new(),
@@ -152,7 +152,7 @@ impl Worker<'_> {
         let mut undecided = vec![Vec::new(); n_views];
         let mut labels = [0; TILE];
         for (span, out) in parts(rows.clone(), TILE).zip(out.chunks_mut(TILE * n_views.max(1))) {
-            self.advance(&span, span.len() == TILE)?;
+            self.advance(&span, true)?;
             let mut first_cluster = 0;
             for (index, (view, plan)) in scorer.model.views.iter().zip(&scorer.plans).enumerate() {
                 let record = pieces.as_deref_mut().map(|pieces| Record {
@@ -205,9 +205,13 @@ impl Worker<'_> {
         let model = &self.pass.scorer.model;
         self.panel.resize(filter.dims.len(), Strip([0.0; PANEL]));
         for (first, out) in (0..span.len()).step_by(PANEL).zip(labels.as_chunks_mut::<PANEL>().0) {
+            let mut early = 0;
             match &self.pass.direct[view] {
-                Some(direct) if span.len() == TILE => {
-                    direct.fill(span.start + first, &mut self.exact.ahead, &mut self.panel)
+                Some(direct) => {
+                    // The last panel of the table overlaps the one before it.
+                    let start = (span.start + first).min(self.pass.table.n_rows() - PANEL);
+                    early = span.start + first - start;
+                    direct.fill(start, &mut self.exact.ahead, &mut self.panel)
                 }
                 _ => crate::vectorized!(for ((&dim, &axis), strip) in
                     filter.dims.iter().zip(&filter.axes).zip(&mut self.panel)
@@ -217,6 +221,9 @@ impl Worker<'_> {
                 }),
             }
             filter.label(&self.panel, &mut self.exact.ahead, out);
+            if early > 0 {
+                out.copy_within(early.., 0);
+            }
         }
     }
 

@@ -17,6 +17,12 @@ impl Table {
         while done < columns.len() {
             let first = columns.start + done;
             let run = if rows.len() < 4 { 1 } else { self.run_from(first, columns.end.min(first + BAND)) };
+            // The CPU follows a few dozen columns by itself.
+            if let (Rows::Span(span), true) = (rows, run == 1 && self.n_columns() > 2 * BAND) {
+                let next = (first + 2) % self.n_columns();
+                self.pieces(next, span.clone())
+                    .for_each(|(chunk, part)| chunk.prefetch(part.start..part.end.min(part.start + 256)));
+            }
             if run < 4 || !turn::read(&self.columns[first][0], rows, &mut out[done..done + run]) {
                 (0..run).for_each(|j| self.read(first + j, rows, out[done + j].as_mut()));
             }

@@ -72,6 +72,15 @@ impl Chunk {
         self.data.wrapping_offset(row as isize * self.stride)
     }
 
+    /// Asks for some rows that will be read soon, if they lie one after another.
+    #[inline(always)]
+    pub fn prefetch(&self, rows: std::ops::Range<usize>) {
+        if self.stride == self.kind.size() as isize {
+            let bytes = self.address(rows.start) as usize..self.address(rows.end) as usize;
+            bytes.step_by(crate::simd::LINE).for_each(|at| crate::simd::prefetch(at as *const u8));
+        }
+    }
+
     /// Whether, in every row, the other chunk's value directly follows this one's.
     pub fn is_beside(&self, next: &Self) -> bool {
         (self.kind, self.stride) == (next.kind, next.stride)

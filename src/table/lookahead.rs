@@ -5,9 +5,10 @@
 use std::ops::Range;
 
 use super::Table;
-use crate::simd::prefetch;
+use crate::simd::{LINE, prefetch};
 
-const LINE: usize = 64;
+/// The rows of more columns would leave the cache again before they are used.
+const MOST_COLUMNS: usize = 128;
 
 #[derive(Default)]
 pub struct Lookahead {
@@ -23,7 +24,7 @@ impl Lookahead {
     /// Aims at some rows of some columns, to be fetched over so many calls of `step`.
     pub fn aim(&mut self, table: &Table, columns: &[usize], rows: Range<usize>, steps: usize) {
         self.spans.clear();
-        for &column in columns {
+        for &column in if columns.len() > MOST_COLUMNS { &[] } else { columns } {
             let Some((chunk, part)) = table.pieces(column, rows.clone()).next() else { continue };
             // Far apart rows would drag in the columns between them.
             if chunk.sparse.is_some() || chunk.stride <= 0 || chunk.stride as usize > 2 * LINE * columns.len()
@@ -41,6 +42,12 @@ impl Lookahead {
             self.lines.extend((0..span.len().div_ceil(LINE)).map(|line| span.start + line * LINE));
         });
         (self.done, self.pace) = (0, self.lines.len().div_ceil(steps.max(1)));
+    }
+
+    /// Whether it is aimed at nothing.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.lines.is_empty()
     }
 
     #[inline(always)]

@@ -126,7 +126,7 @@ impl Descent<'_> {
         let (total, per_row) = (below[n_bins] as usize, as_free / f64::from(free[n_bins].max(1)));
         let mut best: Option<(Run, f64)> = None;
         for start in (0..n_bins).filter(|&bin| below[bin + 1] > below[bin]) {
-            for end in start + 1..=n_bins.min(start + (LONGEST * n_bins >> LEVEL)) {
+            for end in start + 1..=n_bins.min(start + ((LONGEST * n_bins) >> LEVEL)) {
                 let (bins, hits) = (self.finest(&(start..end)), (below[end] - below[start]) as usize);
                 let chance =
                     self.codes.share(column, &bins).max(f64::from(free[end] - free[start]) * per_row);
