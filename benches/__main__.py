@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument(
         "--only", default="", metavar="TEXT", help="only the cases whose name holds this text"
     )
+    parser.add_argument("--budget", type=float, default=1.0, help="seconds for the runs of each side")
     options = parser.parse_args()
     # These would hold a peer's BLAS back. They are read when NumPy is first imported.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS"):
@@ -35,7 +36,7 @@ def main() -> None:
         print(f"\n== {name} ==")
         for case in import_module(f"benches.suites.{name}").cases(options.quick):
             if options.only in case.name:
-                harness.report(case, 0.01 if options.quick else 1.0)
+                harness.report(case, 0.01 if options.quick else options.budget)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Runs one fit of any method in a process of its own, so that it can be given up on."""
+"""Runs one fit of any method in a process of its own, so that it can be given up on.
+
+Set ``OPENBLAS_NUM_THREADS=1``. A fit keeps BLAS to one thread anyway, but in a forked process
+OpenBLAS starts its threads anew, and they spin for a tenth of a second.
+"""
 
 import multiprocessing
 import warnings

@@ -1,14 +1,17 @@
-"""Ctrl-C, fork, Python threads and import cost."""
+"""Ctrl-C, fork, spawn, Python threads and import cost."""
 
+import multiprocessing
 import os
+import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import multiclust as mc
+from tests.methods import METHODS, build, every_method, fitted, planted
 
 SETUP = """
 import os, signal, sys, threading
@@ -70,3 +73,37 @@ def test_many_threads_share_one_model():
     np.testing.assert_array_equal(
         labels[..., 0], ((batches[:, :, None] - centers) ** 2).sum(axis=3).argmin(axis=2)
     )
+
+
+@needs_posix
+@every_method
+def test_after_ctrl_c_in_a_fit_the_next_fit_works(name):
+    method, expected, long = build(name, 6), fitted(name), np.random.default_rng(0).random((100_000, 6))
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.03)
+            while True:
+                method.fit(long)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert method.fit(planted()).assignment_ == expected.assignment_
+
+
+def fit_anew(name):
+    return build(name, 6).fit(planted()).model_
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_other_processes_fit_the_same_models(start):
+    if start not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"needs {start}")
+    expected = [fitted(name).model_ for name in METHODS]
+    with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
+        assert list(pool.map(fit_anew, METHODS)) == expected
+
+
+def test_threads_that_fit_at_once_get_the_same_models():
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(fit_anew, METHODS)) == [fitted(name).model_ for name in METHODS]
