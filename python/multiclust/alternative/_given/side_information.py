@@ -1,5 +1,7 @@
 """The information bottleneck with side information."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy.sparse.linalg import aslinearoperator
 
@@ -9,7 +11,7 @@ from multiclust.alternative._given.base import GivenEstimator, Sample, highest_s
 from multiclust.alternative._given.known import Known, Residual
 from multiclust.alternative._given.soft import Problem, matching_novelty, one_hot
 from multiclust.alternative._given.words import WordCost, as_places, word_shares
-from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
+from multiclust.estimator import Bounds, Count, Features, Found, NonNegative, Runs
 
 #: The default beta is at least this, and this multiple of the one at which clusters first part.
 LEAST_BETA, COOLING = 80.0, 25.0
@@ -41,7 +43,7 @@ class SideInformationBottleneck(GivenEstimator):
     """
 
     novelty: NonNegative | None = None
-    beta: Positive | None = None
+    beta: Annotated[float, Bounds(1e-6, 1e12)] | None = None
     n_init: Runs = 2
     max_iter: Count = 100
     sample_size: Count = 20_000

@@ -92,7 +92,7 @@ class Kernel:
             exponents -= offsets
             exponents -= exponents.max(axis=1, keepdims=True)
             parts.append(np.exp(np.maximum(exponents, -60.0, dtype=np.float32)) @ weights.astype(np.float32))
-        return unit_rows(np.concatenate(parts, dtype=np.float64))
+        return np.asarray(unit_rows(np.concatenate(parts, dtype=np.float64)))
 
     def objective(self, others: Floats | float) -> float:
         """The spectral trace less the penalty; ``others`` is from `penalty_weights`."""

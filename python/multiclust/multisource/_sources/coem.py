@@ -11,12 +11,12 @@ from multiclust._types import Floats
 from multiclust.centers import expect, maximize, scored
 from multiclust.estimator import Count, Features, Found, NonNegative, Positive, Runs
 from multiclust.estimator.counts import holds_counts
+from multiclust.estimator.units import Sizes
 from multiclust.model import Apply, Cluster, Constant, Linear, Ref, View
 from multiclust.multisource._base import MultiSourceEstimator
 from multiclust.multisource._matrices import Source
 from multiclust.multisource._sources.cotraining import Step, Stopping, cotrain, starting_labels
 from multiclust.multisource._sources.kmeans import occupied
-from multiclust.multisource._spaces import Sizes
 
 Distribution: TypeAlias = Literal["multinomial", "gaussian"]
 Covariance: TypeAlias = Literal["diagonal", "full"]

@@ -141,6 +141,6 @@ def _leading_axes(source: Source, n_clusters: int, spherical: bool, rng: np.rand
     centred = aslinearoperator(X) - aslinearoperator(np.ones((X.shape[0], 1))) @ aslinearoperator(
         X.mean(axis=0)[None]
     )
-    scores = centred @ principal_axes(centred, count, rng, 4 if source.sparse else 2)[0].T
+    scores = centred @ principal_axes(centred, count, rng, rounds=4)[0].T
     # Of a short text, little lies on the axes: its direction says more than its length.
     return _dense(unit_rows(scores) if spherical and source.sparse else scores)

@@ -19,6 +19,7 @@ from multiclust.subspace._density.radius import (
     sample,
 )
 from multiclust.subspace._density.regions import Regions, as_found
+from multiclust.subspace._density.samples import draw, on_all_rows
 
 #: The regions; for each, its centres' deviations and the dimensionality of its cores; and ``max_dims``.
 Shaped: TypeAlias = tuple[Regions, list[tuple[Floats, NDArray[np.uint64]]], int]
@@ -27,6 +28,8 @@ Shaped: TypeAlias = tuple[Regions, list[tuple[Floats, NDArray[np.uint64]]], int]
 _SURPLUSES = (6.0, 4.5, 3.7, 3.1, 2.6, 2.2, 1.8)
 #: They are tried on about so many values, within these numbers of rows.
 _TRIAL_VALUES, _TRIAL_ROWS = 120_000, (400, 10_000)
+#: Where the user sets neither, the radius and ``min_samples`` are for a sample of this size.
+_SEARCHED_ROWS = 10_000
 #: In a trial, clusters with less than this share of the rows count as noise.
 _SIZABLE = 0.03
 
@@ -60,7 +63,8 @@ class LocallyWeighted(RadiusEstimator):
         raise NotImplementedError
 
     def _fit(self, features: Features) -> Found:
-        features = self._comparable(features, self.eps)
+        whole = self._comparable(features, self.eps)
+        features = whole if self.eps or self.min_samples else draw(whole, _SEARCHED_ROWS, self._seed())
         self.min_samples_ = self.min_samples or max(4, round(1.2 * math.log(features.n_rows)))
         self.eps_, strict = (self.eps, False) if self.eps else self._choose(features)
         regions, shapes, self.max_dims_ = self._search(features.table, self.eps_, strict)
@@ -80,7 +84,7 @@ class LocallyWeighted(RadiusEstimator):
 
         (view,) = found.views
         clusters = [shaped(cluster, *shape) for cluster, shape in zip(view.clusters, shapes, strict=True)]
-        return replace(found, views=[replace(view, clusters=clusters)])
+        return on_all_rows(replace(found, views=[replace(view, clusters=clusters)]), features, whole)
 
     def _choose(self, features: Features) -> tuple[float, bool]:
         """A radius and a strictness between those that join everything and those that leave crumbs."""
