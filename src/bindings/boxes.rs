@@ -39,8 +39,8 @@ macro_rules! from_attributes {
     };
 }
 
-from_attributes!(seeded::Settings: n_clusters, widths, categorical, min_rows, trade_off, max_samples, refine, seed);
-from_attributes!(statpc::Settings: significance, column_significance, n_anchors, max_samples, concise, categorical, seed);
+from_attributes!(seeded::Settings: n_clusters, widths, categorical, min_rows, trade_off, sample_size, refine, seed);
+from_attributes!(statpc::Settings: significance, column_significance, n_anchors, sample_size, concise, categorical, seed);
 
 fn run_seeded(
     py: Python<'_>,

@@ -31,7 +31,7 @@ impl Sample {
         let n_rows = size.min(table.n_rows());
         ensure!(n_rows > 0 && table.n_columns() > 0, "there are no values to cluster");
         let bytes = 8.0 * n_rows as f64 * table.n_columns() as f64;
-        check_memory(bytes, "the sample of rows", "lower max_samples, or choose fewer columns")?;
+        check_memory(bytes, "the sample of rows", "lower sample_size, or choose fewer columns")?;
         let rows = sample_rows(&mut stream(seed, u64::MAX), table.n_rows(), n_rows);
         let read = job.map(0..table.n_columns(), |column| {
             let mut values = vec![f64::NAN; n_rows.next_multiple_of(64)];

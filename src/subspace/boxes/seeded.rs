@@ -20,7 +20,7 @@ pub struct Settings {
     /// The least number of rows that a cluster adds to those before it.
     pub min_rows: usize,
     pub trade_off: Option<f64>,
-    pub max_samples: Option<usize>,
+    pub sample_size: Option<usize>,
     /// Fit each box to its rows, and reach `n_clusters` by merging.
     pub refine: bool,
     pub seed: u64,
@@ -42,7 +42,7 @@ const SEARCH_SAMPLE: (usize, usize) = (128, 4096);
 const WIDTH_SAMPLE: (usize, usize) = (32, 1024);
 
 pub fn cluster(job: &Job, table: &Table, settings: Settings, search: Search) -> Result<Outcome> {
-    let Settings { n_clusters, widths, categorical, min_rows, trade_off, max_samples, refine, seed } =
+    let Settings { n_clusters, widths, categorical, min_rows, trade_off, sample_size, refine, seed } =
         settings;
     let n_rows = table.n_rows();
     let per_column = [categorical.len(), widths.as_ref().map_or(categorical.len(), Vec::len)];
@@ -54,7 +54,7 @@ pub fn cluster(job: &Job, table: &Table, settings: Settings, search: Search) -> 
     ensure!((1..=n_rows).contains(&min_rows), "a cluster cannot have {min_rows} of {n_rows} rows");
     let enough = |(per_cluster, least): (usize, usize)| (per_cluster * n_rows / min_rows).max(least);
     let min_rows_in = |sample: &Sample| (min_rows * sample.n_rows).div_ceil(n_rows);
-    let sample = Sample::draw(job, table, max_samples.unwrap_or(enough(SEARCH_SAMPLE)), seed)?;
+    let sample = Sample::draw(job, table, sample_size.unwrap_or(enough(SEARCH_SAMPLE)), seed)?;
 
     let chose_widths = widths.is_none();
     let (widths, share) = match widths {

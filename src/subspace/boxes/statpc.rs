@@ -32,7 +32,7 @@ pub struct Settings {
     /// The level for a column's relevance: the paper's αK.
     pub column_significance: f64,
     pub n_anchors: usize,
-    pub max_samples: usize,
+    pub sample_size: usize,
     /// Keep the answer short.
     pub concise: bool,
     pub categorical: Vec<bool>,
@@ -50,7 +50,7 @@ pub(super) struct Candidate {
 /// The boxes, and whether some were left to keep the answer short.
 pub fn cluster(job: &Job, table: &Table, settings: &Settings) -> Result<(Vec<Region>, bool)> {
     ensure!(settings.categorical.len() == table.n_columns(), "expected a flag for each column");
-    let sample = Sample::draw(job, table, settings.max_samples, settings.seed)?;
+    let sample = Sample::draw(job, table, settings.sample_size, settings.seed)?;
     let search = Local { sample: &sample, settings, all: sample.all() };
     let widths = REACHES.map(|reach| sample.widths(reach, &settings.categorical));
     let anchors = sample_rows(&mut stream(settings.seed, 0), sample.n_rows, settings.n_anchors);

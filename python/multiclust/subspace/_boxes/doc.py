@@ -26,7 +26,7 @@ class DOC(SeededBoxes):
     trade_off : float, optional
         One more column is worth shrinking a cluster to this share of its rows (β). By default 0.25,
         and more if the width chosen from the data is large.
-    max_samples : int, optional
+    sample_size : int, optional
         Search among this many random rows; all rows are then assigned. By default 4,096, or
         128 / ``min_fraction`` if that is more.
     max_trials : int

@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     categorical: list[bool]
     min_rows: int
     trade_off: float | None
-    max_samples: int | None
+    sample_size: int | None
     refine: bool
     seed: int
 
@@ -41,7 +41,7 @@ class SeededBoxes(Estimator):
     width: Positive | Sequence[NonNegative] | None = None
     min_fraction: Annotated[float, Bounds(0, 1, "(]")] | None = None
     trade_off: Probability | None = None
-    max_samples: Count | None = None
+    sample_size: Count | None = None
 
     def _find(
         self,
@@ -61,7 +61,7 @@ class SeededBoxes(Estimator):
             categorical=categorical(features),
             min_rows=min_rows,
             trade_off=self.trade_off,
-            max_samples=self.max_samples,
+            sample_size=self.sample_size,
             refine=refine,
             seed=self._seed(),
         )

@@ -14,7 +14,7 @@ class Settings(NamedTuple):
     significance: float
     column_significance: float
     n_anchors: int
-    max_samples: int
+    sample_size: int
     concise: bool
     categorical: list[bool]
     seed: int
@@ -35,7 +35,7 @@ class StatPC(Estimator):
         The level at which a cluster must differ from the background in each of its columns (αK).
     n_anchors : int
         Search around this many random rows. A cluster needs a few of them among its own.
-    max_samples : int
+    sample_size : int
         Search and test among this many random rows; all rows are then assigned.
     concise : bool
         Beyond the first 20 boxes, report only those that stand apart from the other rows.
@@ -47,7 +47,7 @@ class StatPC(Estimator):
     significance: Probability = 1e-10
     column_significance: Probability = 0.001
     n_anchors: Count = 400
-    max_samples: Count = 5000
+    sample_size: Count = 5000
     concise: bool = True
 
     def _fit(self, features: Features) -> Found:
@@ -55,7 +55,7 @@ class StatPC(Estimator):
             self.significance,
             self.column_significance,
             self.n_anchors,
-            self.max_samples,
+            self.sample_size,
             bool(self.concise),
             categorical(features),
             self._seed(),
