@@ -75,3 +75,16 @@ def test_chooses_a_radius_for_columns_in_unlike_units():
     assert adjusted_rand_score(truth, method.labels_) > 0.95
     again = DBSCAN(method.eps_, method.min_samples_, scale=method.scale_).fit(X * [1, 1e4])
     assert again.assignment_ == method.assignment_
+
+
+def test_a_long_table_with_many_columns_is_searched_on_a_sample():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=210_000)
+    X = rng.normal(size=(len(truth), 6)) + 12.0 * truth[:, None]
+    method = DBSCAN().fit(X)
+    assert any("sample of 30,000 rows" in note for note in method.notes_)
+    inside = method.labels_ >= 0
+    assert inside.mean() > 0.95
+    assert (
+        len(set(zip(truth[inside], method.labels_[inside], strict=True))) == len(method.model_.clusters) == 3
+    )

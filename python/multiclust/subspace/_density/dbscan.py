@@ -16,7 +16,10 @@ from multiclust.subspace._density.radius import (
     sample,
 )
 from multiclust.subspace._density.regions import as_found
+from multiclust.subspace._density.samples import draw, on_all_rows
 
+#: Beyond a few columns, time nears the square of the rows. So without settings a long table is sampled.
+_FEW_COLUMNS, _LONG, _SEARCHED_ROWS = 5, 200_000, 30_000
 #: The shares of core rows that are tried below the bend.
 _CORE_SHARES = (0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
 #: A cluster is distinct if some row of it has this many standard errors more neighbours than a core needs.
@@ -50,9 +53,13 @@ class DBSCAN(RadiusEstimator):
         features = self._comparable(features, self.eps)
         if gaps := [j for j, (known, *_) in enumerate(features.summary) if known < features.n_rows]:
             features.notes.append(f"Rows with a gap in {listing(features.columns(gaps))} are noise.")
+        whole, seed = features, self._seed()
+        if not (self.eps or self.min_samples) and whole.n_features > _FEW_COLUMNS and whole.n_rows > _LONG:
+            features = draw(whole, _SEARCHED_ROWS, seed)
         self.min_samples_ = self.min_samples or default_min_samples(features.n_rows)
-        self.eps_ = self.eps or _default_radius(features, self.min_samples_, self._seed())
-        return as_found(features, _core.density.dbscan(features.table, self.eps_, self.min_samples_))
+        self.eps_ = self.eps or _default_radius(features, self.min_samples_, seed)
+        found = as_found(features, _core.density.dbscan(features.table, self.eps_, self.min_samples_))
+        return on_all_rows(found, features, whole)
 
 
 def _default_radius(features: Features, min_samples: int, seed: int) -> float:
