@@ -40,6 +40,7 @@ nav:
       - SQL: sql.md
       - Dask and Spark: distributed.md
   - Project:
+      - Comparison: comparison.md
       - Benchmarks: benchmarks.md
       - Architecture: architecture.md
       - Changelog: changelog.md
