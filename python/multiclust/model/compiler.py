@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from multiclust._core import INVALID
@@ -16,6 +16,8 @@ _ROUNDING = ("floor", "ceil", "round")
 _ORDERING = ("lessThan", "lessOrEqual", "greaterThan", "greaterOrEqual")
 _COMPARISONS = (*_ORDERING, "equal", "notEqual", "isIn", "isNotIn")
 _AGGREGATES = ("min", "max", "sum", "avg", "product")
+#: For the functions that take text: the first of the arguments that must be of one type.
+_FIRST_PAIRED = {"equal": 0, "notEqual": 0, "isIn": 0, "isNotIn": 0, "if": 1}
 
 #: The built-in functions, with their least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[int, float]] = {
@@ -40,7 +42,8 @@ def widest(dtypes: Iterable[DataType]) -> DataType:
     return max(dtypes, key=order.index)
 
 
-def result_type(function: str, dtypes: Sequence[DataType]) -> DataType:
+@lru_cache(maxsize=256)
+def result_type(function: str, *dtypes: DataType) -> DataType:
     """The type of a built-in function's result, given those of its arguments."""
     if function == "if":
         return widest(dtypes[1:])
@@ -248,7 +251,7 @@ class Compiler:
             raise ValueError(f"the function {node.function!r} cannot take {len(node.args)} arguments")
         terms = [self.expression(argument) for argument in node.args]
         # Where text meets a number, a constant takes the type of what it is compared or paired with.
-        first = {"equal": 0, "notEqual": 0, "isIn": 0, "isNotIn": 0, "if": 1}.get(node.function)
+        first = _FIRST_PAIRED.get(node.function)
         if first is not None and len({term.dtype == "string" for term in terms[first:]}) > 1:
             pairs = list(enumerate(node.args))[first:]
             fixed = (terms[i].dtype for i, arg in pairs if not isinstance(arg, ex.Constant))
@@ -266,7 +269,7 @@ class Compiler:
 
     def _apply(self, node: ex.Apply, terms: list[Term]) -> Term:
         steps, name, args = self.steps, node.function, [term.step for term in terms]
-        dtype = result_type(name, [term.dtype for term in terms])
+        dtype = result_type(name, *[term.dtype for term in terms])
         if name in _COMPARISONS and terms[0].dtype == "float":
             # As in JPMML, so that a float of 0.1 equals the constant 0.1.
             args[1:] = [self.cast(term, "float").step for term in terms[1:]]

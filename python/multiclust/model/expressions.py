@@ -7,6 +7,7 @@ import graphlib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -172,6 +173,11 @@ class Derived(Part):
     def __post_init__(self) -> None:
         self._check_choices(dtype=DataType)
 
+    @cached_property
+    def uses(self) -> tuple[str, ...]:
+        """The fields that the expression names, each once."""
+        return tuple(dict.fromkeys(references(self.expression)))
+
 
 def references(expression: Expression) -> Iterator[str]:
     """The fields that an expression names."""
@@ -188,7 +194,7 @@ def references(expression: Expression) -> Iterator[str]:
 def in_order(derived: Sequence[Derived], columns: Iterable[str]) -> tuple[Derived, ...]:
     """The fields, each after those that it uses. An order that is already so is kept."""
     by_name = {field.name: field for field in derived}
-    uses = {field.name: dict.fromkeys(references(field.expression)) for field in derived}
+    uses = {field.name: field.uses for field in derived}
     seen, ordered = set(columns), True
     for name, used in uses.items():
         if ahead := [other for other in used if other not in seen]:
@@ -215,5 +221,5 @@ def needed_for(names: Iterable[str], derived: Mapping[str, Derived], leaves: Ite
         if (name := pending.pop()) not in found:
             found.add(name)
             if name in derived and name not in stop:
-                pending += references(derived[name].expression)
+                pending += derived[name].uses
     return found

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
@@ -14,7 +14,7 @@ from multiclust._runtime import running
 from multiclust._types import Floats, Labels, PathLike, TableLike
 from multiclust.assignment import Assignment, Group
 from multiclust.model.clusters import Cluster, View
-from multiclust.model.expressions import Derived, in_order, references
+from multiclust.model.expressions import Derived, in_order
 from multiclust.model.frozen import NO_INFO, Part, as_info
 from multiclust.model.inputs import DataType, Input
 from multiclust.model.measure import Field, Measure, MeasureName
@@ -137,7 +137,7 @@ class Model(Part):
         """For each field, a bit for every column that it depends on. Sets would be large in long chains."""
         sources = {name: 1 << index for index, name in enumerate(self.columns)}
         for field in self.derived:
-            sources[field.name] = reduce(or_, (sources[name] for name in references(field.expression)), 0)
+            sources[field.name] = reduce(or_, (sources[name] for name in field.uses), 0)
         return sources
 
     def sources(self, field: str) -> frozenset[int]:
@@ -160,9 +160,10 @@ class Model(Part):
 
     @cached_property
     def _groups(self) -> dict[str, list[Group]]:
+        behind = cache(lambda names: tuple(self._columns_behind(names)))
+
         def group(cluster: Cluster) -> Group:
-            names = cluster.dims if cluster.columns is None else cluster.columns
-            return Group(cluster.name, tuple(self._columns_behind(names)))
+            return Group(cluster.name, behind(cluster.dims if cluster.columns is None else cluster.columns))
 
         return {view.name: [group(cluster) for cluster in view.clusters] for view in self.views}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from multiclust.model.clusters import View
-from multiclust.model.expressions import Derived, Expression, needed_for, references
+from multiclust.model.expressions import Derived, Expression, needed_for
 from multiclust.model.inputs import DataType, Input
 from multiclust.model.measure import Field
 
@@ -25,7 +25,7 @@ class Schema:
             self._taken[stem] = self._taken.get(stem, 1) + 1
             name = f"{stem} {self._taken[stem]}"
         self.derived[name] = Derived(name, expression, dtype)
-        self.sources[name] = frozenset().union(*(self.sources[used] for used in references(expression)))
+        self.sources[name] = frozenset().union(*(self.sources[used] for used in self.derived[name].uses))
         return name
 
     def needed(self, names: Iterable[str], leaves: Sequence[str] = ()) -> list[Derived]:

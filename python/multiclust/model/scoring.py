@@ -11,7 +11,6 @@ from multiclust import _core
 from multiclust._messages import counted, listing
 from multiclust._types import Labels
 from multiclust.model.clusters import Cluster
-from multiclust.model.expressions import references
 from multiclust.model.inputs import Interval
 from multiclust.model.measure import Field
 from multiclust.model.pipeline import Pipeline
@@ -41,7 +40,7 @@ class Scoring:
         }
         varying = set(model.columns)
         for derived in model.derived:
-            if not varying.isdisjoint(references(derived.expression)):
+            if not varying.isdisjoint(derived.uses):
                 varying.add(derived.name)
         self._fields = [self._field(field, constant=field.name not in varying) for field in fields]
         numbers = [measure.p] if measure.p else measure.pair_weights

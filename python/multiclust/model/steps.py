@@ -46,11 +46,11 @@ class Steps:
         return columns
 
     def constant(self, number: float) -> int:
-        return self.add("constant", numbers=[number])
+        return self.add("constant", numbers=(number,))
 
     def strict(self, name: str, *args: int, undefined: float = INVALID) -> int:
         """A function that gives a gap for a gap."""
-        return self.add(name, *args, numbers=[undefined])
+        return self.add(name, *args, numbers=(undefined,))
 
     def lookup(self, step: int, cases: Iterable[tuple[Span, float]], otherwise: float) -> int:
         """The value of the first range that holds the argument."""

@@ -4,6 +4,7 @@ A file holds only text, so a model equals its copy from a file only if both do t
 """
 
 from collections.abc import Mapping, Sequence
+from operator import is_
 from typing import TypeAlias
 
 from multiclust.model import expressions as ex
@@ -24,7 +25,7 @@ def dtype_of(node: ex.Expression, types: Types) -> DataType:
         case ex.Constant() | ex.Discretize() | ex.MapValues():
             return node.dtype
         case ex.Apply() if len(node.args) > (node.function == "if"):
-            return result_type(node.function, [dtype_of(argument, types) for argument in node.args])
+            return result_type(node.function, *[dtype_of(argument, types) for argument in node.args])
     return "double"
 
 
@@ -38,7 +39,8 @@ def _typed(node: ex.Expression, types: Types) -> ex.Expression:
             dtypes = [types.get(name, "double") for name in node.fields]
             return node._with(rows=tuple((tuple(map(typed, keys, dtypes)), to) for keys, to in node.rows))
         case ex.Apply():
-            node = node._with(args=tuple([_typed(argument, types) for argument in node.args]))
+            args = [_typed(argument, types) for argument in node.args]
+            node = node if all(map(is_, args, node.args)) else node._with(args=tuple(args))
             if node.if_missing is not None or node.default is not None:
                 dtype = dtype_of(node, types)
                 if_missing, default = (typed_or_none(v, dtype) for v in (node.if_missing, node.default))
@@ -48,7 +50,8 @@ def _typed(node: ex.Expression, types: Types) -> ex.Expression:
 
 def typed_derived(field: ex.Derived, types: Types) -> ex.Derived:
     """The derived field, with typed values."""
-    return field._with(expression=_typed(field.expression, types))
+    expression = _typed(field.expression, types)
+    return field if expression is field.expression else field._with(expression=expression)
 
 
 def typed_field(field: Field, types: Types) -> Field:
