@@ -118,6 +118,12 @@ def test_a_last_row_with_gaps_is_no_footer(last):
     assert len(read(f"land,a,b,c\nPeru,1,2,3\nMali,4,5,6\n{last}\n")) == 3
 
 
+def test_a_last_title_with_a_colon_is_no_footer():
+    films = "title,year,a,b\nAlien,1979,2,3\nHeat,1995,3,4\n"
+    assert len(read(films + "Dune: Part Two,2024,,\n")) == 3
+    assert len(read(films + "Source: the studios, 2024\n")) == len(read(films + "Rows:,2\n")) == 2
+
+
 def test_the_parts_of_a_wide_file_hold_many_rows(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 10_000)
     table = read((",".join(["1.5"] * 200) + "\n") * 1500)

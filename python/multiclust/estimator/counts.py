@@ -25,10 +25,22 @@ def like_counts(rows: Floats) -> bool:
     graded = rows[:, ((rows > 0) & (rows != 1)).any(axis=0)]
     if not graded.size:
         return bool((rows == 0).mean() > SPARSE_BITS)
+    if _led_by_measurements(rows):
+        return False
     if (graded == 0).mean() > SPARSE:
         return True
     from_zero = (graded == np.floor(graded)).all() and np.median(graded.min(axis=0)) == 0
     return bool(from_zero and (graded > graded.max(axis=0) / 2).mean() < LARGE)
+
+
+def _led_by_measurements(rows: Floats) -> bool:
+    """Whether most of the total is in columns such as an income, which would decide every share.
+
+    These are never 0, and are either one column or hold fractions.
+    """
+    sums, never_zero = (rows / rows.max()).sum(axis=0), (rows > 0).all(axis=0)
+    fractional = never_zero & (rows != np.floor(rows)).any(axis=0)
+    return bool(max(sums[never_zero].max(initial=0), sums[fractional].sum()) > sums.sum() / 2)
 
 
 def probe(features: Features) -> Floats:

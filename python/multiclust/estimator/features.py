@@ -47,6 +47,8 @@ class Features:
     given: Assignment | None = None
     #: What the user should be told about the fit. A method appends to it.
     notes: list[str] = field(default_factory=list)
+    #: Whether ``scale`` was set, so that a wrapped clusterer must not choose one.
+    units_settled: bool = False
 
     @property
     def n_rows(self) -> int:

@@ -32,7 +32,8 @@ def prepare(
     names = [name for name, _ in owners]
     pipeline = Pipeline(schema.inputs, schema.needed(names), names)
     levels = tuple(role.categories if categories == "codes" else None for _, role in owners)
-    features = Features(schema, tuple(names), pipeline.lend(pipeline.table(frame), names), levels)
+    table = pipeline.lend(pipeline.table(frame), names)
+    features = Features(schema, tuple(names), table, levels, units_settled=scale is not None)
     if not any(role.categories for role in used):
         features.remember_summary([role.summary for role in used])
     completed = _complete(features, [gaps == "fill" and role.has_gaps for _, role in owners], scale)

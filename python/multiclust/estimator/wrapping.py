@@ -43,6 +43,8 @@ def run_clusterer(
         for name in ("columns", "ignore", "categorical", "missing"):
             if getattr(copy, name) is not None:
                 raise ValueError(f"set {name} on the outer method, not on its clusterer")
+        if features.units_settled and copy.scale is None:
+            copy.scale = "none"
 
     known = features.select([j for j, (count, *_) in enumerate(features.summary) if count])
     if not known.n_features:
