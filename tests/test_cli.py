@@ -39,6 +39,14 @@ def run(tmp_path, monkeypatch, capfd):
     return run
 
 
+def test_a_parameter_may_be_called_method_or_tables(run):
+    Path("two.csv").write_text("x,y\n" + "1.5,2.1\n1.7,2.4\n9.5,7.1\n9.2,7.7\n" * 5)
+    run("fit weightedensemble two.csv --n-clusters 2 --method wbpa -o w.pmml")
+    assert mc.read_pmml("w.pmml").info["parameters"]["method"] == "wbpa"
+    run("fit disparateclustering two.csv --n-clusters 2 --tables x;y -o d.pmml")
+    assert len(mc.read_pmml("d.pmml").info["parameters"]["tables"]) == 2
+
+
 def test_fit_and_score_a_real_table(run):
     path = shared("real/CC GENERAL.csv")
     assert "CUST_ID" in run("fit kmeans --n-clusters 3 -o k.pmml", path)[1]

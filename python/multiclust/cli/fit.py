@@ -39,7 +39,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 def _command(method: type[Estimator]) -> click.Command:
     options: list[click.Parameter] = [
-        click.Argument(["tables"], metavar="TABLE...", nargs=-1, required=True),
+        click.Argument(["paths"], metavar="TABLE...", nargs=-1, required=True),
         click.Option(
             ["-o", "--output"], metavar="FILE", help="Save the model as PMML; - is standard output."
         ),
@@ -55,22 +55,23 @@ def _command(method: type[Estimator]) -> click.Command:
 
 def _fit(
     method: type[Estimator],
-    tables: tuple[str, ...],
+    /,
+    paths: tuple[str, ...],
     output: str | None,
     given: tuple[str, ...] = (),
     **values: Any,
 ) -> None:
     options = reading_options(values)
     saved = [path for path in given if Path(path).is_file()]
-    check_output(output, [*saved, *(["-"] if tables == ("-",) else files_of(tables))])
+    check_output(output, [*saved, *(["-"] if paths == ("-",) else files_of(paths))])
     if output and output.lower().endswith(_TABLE_SUFFIXES):
         raise ValueError(
             f"-o saves the model as PMML, not as {output!r}; `multiclust score` then labels a table"
         )
-    if len(tables) > 1 and "sources" in parameters(method):
-        table, sources = read_sources(tables, options)
+    if len(paths) > 1 and "sources" in parameters(method):
+        table, sources = read_sources(paths, options)
     else:
-        with open_table(tables[0] if len(tables) == 1 else tables, options) as stream:
+        with open_table(paths[0] if len(paths) == 1 else paths, options) as stream:
             table, sources = read_all(stream), []
     names = table.column_names
     settings = {name: value for name, value in values.items() if value is not None and name not in LISTS}
