@@ -2,21 +2,21 @@
 //!
 //! Data flows one way: table, method, model, scorer, row sets. Only `bindings` knows Python.
 
-pub mod alternative;
+mod alternative;
 mod bindings;
-pub mod centers;
-pub mod error;
-pub mod job;
-pub mod lattice;
-pub mod linalg;
-pub mod metrics;
-pub mod model;
-pub mod multisource;
-pub mod neighbors;
-pub mod random;
-pub mod rowset;
-pub mod score;
-pub mod simd;
-pub mod subspace;
-pub mod table;
-pub mod xml;
+mod centers;
+mod error;
+mod job;
+mod lattice;
+mod linalg;
+mod metrics;
+mod model;
+mod multisource;
+mod neighbors;
+mod random;
+mod rowset;
+mod score;
+mod simd;
+mod subspace;
+mod table;
+mod xml;

@@ -12,7 +12,6 @@ use std::sync::Arc;
 pub use block::BAND;
 pub use chunk::{Chunk, Kind};
 pub use lookahead::Lookahead;
-pub use summary::Summary;
 
 use crate::ensure;
 use crate::error::Result;
