@@ -182,3 +182,8 @@ def test_elki():
     np.testing.assert_array_equal(np.column_stack(table.columns[:3]), X)
     assert table["x3"].to_pylist() == labels.tolist()
     assert as_frame(table).classes == {"x3"}
+
+
+@pytest.mark.parametrize("name", ["(unknown)", "Bank of the Two Old Rivers", "* new"])
+def test_a_last_name_with_no_values_is_no_footer(name):
+    assert read(f"name,a,b,c\nAnn,1,2,3\nBo,4,5,6\n{name},,,\n")["name"].to_pylist() == ["Ann", "Bo", name]

@@ -15,7 +15,9 @@ from multiclust.tables.cells import GLANCE, Column, filled_rows, looks_numeric
 
 _LABEL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma)\W*")
 _CAPTION = re.compile(r"\D+:(\s|$)|[*©†(]")
-_HEADING = re.compile(r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte|bron)\s*:|.*:$")
+_HEADING = re.compile(
+    r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte|bron)\s*:|\(?[\d,]+ (rows?|records?)\b"
+)
 _MOST_REMARKS = 20
 
 
@@ -44,14 +46,11 @@ def _is_remark(row: list[str], above: list[str]) -> bool:
     numbers = looks_numeric(row)
     if numbers[0] is not False or _LABEL.fullmatch(row[0]):
         return False
-    under_names = 2 * sum(bool(re.fullmatch(r"\D+", cell)) for cell in above) > len(above)
-    if under_names and any(numbers) and not _HEADING.match(row[0]):
-        return False  # a title such as "Dune: Part Two", with its year
+    if 2 * sum(bool(re.fullmatch(r"\D+", cell)) for cell in above) > len(above):
+        return bool(_HEADING.match(row[0]))  # under names, anything else may be a name
     if _CAPTION.match(row[0]) and (":" in row[0] or not any(numbers)):
         return not any(map(_CAPTION.match, above))
-    # Names vary in length, while numbers, ids and dates do not.
-    slack = 3 if under_names else 0
-    return not any(numbers) and len(row[0].split()) > slack + max(1, *(len(cell.split()) for cell in above))
+    return not any(numbers) and len(row[0].split()) > max(1, *(len(cell.split()) for cell in above))
 
 
 def footer_note(footer: Any) -> str:
