@@ -173,3 +173,18 @@ def test_kmeans_tells_of_unlike_units():
     X = np.random.default_rng(0).random((50, 2))
     assert not centers.KMeans(2).fit(X).notes_
     assert "scale='standard'" in centers.KMeans(2).fit(X * [1, 100]).notes_[0]
+
+
+def test_wide_seeding_sees_columns_at_a_regular_spacing():
+    rng = np.random.default_rng(0)
+    X, truth = rng.normal(size=(320, 512)), np.arange(320) % 16
+    X[:, ::128] += 200 * (truth[:, None] >> np.arange(4) & 1)
+    for seed in range(5):
+        labels = centers.kmeans(X, 16, seed=seed).labels
+        assert len(set(labels)) == len(set(zip(labels, truth, strict=True))) == 16
+
+
+def test_wide_seeding_survives_a_first_row_of_fill_values():
+    X = blobs(np.random.default_rng(0), 100, 400, 5)
+    X[0] = 1e30
+    assert len(centers.kmeans(X, 6).centers) == 6

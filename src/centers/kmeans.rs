@@ -7,7 +7,7 @@
 use super::lanes::{for_many_passes, rows_of, task_rows};
 use super::moments::{Shape, of_lists};
 use super::nearest::{check_assigned, close_gaps, costliest, euclidean, own_distances};
-use super::seeding::{coreset, plus_plus, sketch};
+use super::seeding::{coreset, plus_plus_with, sketch};
 use super::{check_finite, check_not_empty};
 use crate::ensure;
 use crate::error::Result;
@@ -259,9 +259,11 @@ pub fn kmeans(
         }
     }
     job.expect(n_init);
-    let narrow = &sketch(job, table, &mut stream(seed, u64::MAX - 1))?;
+    let sketch = sketch(job, table, &mut stream(seed, u64::MAX - 1))?;
+    // More draws make up for the noise in a sketch's distances.
+    let (narrow, effort) = sketch.as_ref().map_or((table, 1), |sketch| (sketch, 2));
     let restart = |index: usize| {
-        let rows = plus_plus(job, narrow, weights, n_clusters, &mut stream(seed, index as u64))?;
+        let rows = plus_plus_with(job, narrow, weights, n_clusters, effort, &mut stream(seed, index as u64))?;
         run(rows_of(table, &rows)).inspect(|_| job.advance(1))
     };
     // Runs on a small table share the cores; a large one needs them, and the memory, for itself.

@@ -78,8 +78,20 @@ pub fn plus_plus(
     count: usize,
     rng: &mut Rng,
 ) -> Result<Vec<u32>> {
+    plus_plus_with(job, table, weights, count, 1, rng)
+}
+
+/// `plus_plus` with `effort` times the usual draws in each step.
+pub fn plus_plus_with(
+    job: &Job,
+    table: &Table,
+    weights: Option<&[f64]>,
+    count: usize,
+    effort: usize,
+    rng: &mut Rng,
+) -> Result<Vec<u32>> {
     check_not_empty(table)?;
-    let n_trials = 2 + (count.min(table.n_rows()) as f64).ln() as usize;
+    let n_trials = effort * (2 + (count.min(table.n_rows()) as f64).ln() as usize);
     let patch = |rows: std::ops::Range<usize>| {
         let (len, mut lane) = (rows.len(), Lane::default());
         match weights {
@@ -124,31 +136,42 @@ pub fn plus_plus(
     Ok(chosen)
 }
 
-/// A table whose rows are about as far apart as these, in few enough columns for many passes.
+/// A table whose rows' distances are about in proportion to these, in few enough columns for many
+/// passes; `None` if this one is narrow enough.
 ///
-/// Each column is added to one of the new ones with a random factor (Charikar, Chen and
-/// Farach-Colton, 2002). The factors' sizes vary, so that distinct rows stay distinct.
-pub fn sketch(job: &Job, table: &Table, rng: &mut Rng) -> Result<Table> {
-    const NARROW: usize = 128;
+/// Each column is added, with a random factor, to a random column in each half of the new table
+/// (Charikar, Chen and Farach-Colton, 2002), so that two columns hardly ever meet in both. The
+/// factors' sizes vary, so that distinct rows stay distinct.
+pub fn sketch(job: &Job, table: &Table, rng: &mut Rng) -> Result<Option<Table>> {
+    const HALF: usize = 64;
     let width = table.n_columns();
-    if width < 3 * NARROW {
-        return Ok(table.clone());
+    if width < 6 * HALF {
+        return Ok(None);
     }
-    let mut factor = || rng.random_range(0.9..1.1) * if rng.random() { 1.0 } else { -1.0 };
-    let terms = Vec::from_iter(rows_of(table, &[0]).into_iter().map(|origin| (origin, factor())));
+    // A run of `HALF` columns shares one random rotation, so that it is added as a whole.
+    let mut run = || -> (usize, [f64; HALF]) {
+        let factor = |_| rng.random_range(0.9..1.1) * if rng.random() { 1.0 } else { -1.0 };
+        let factors = std::array::from_fn(factor);
+        (rng.random_range(0..HALF), factors)
+    };
+    let halves = [(); 2].map(|()| Vec::from_iter((0..width.div_ceil(HALF)).map(|_| run())));
     let rows = job.map(blocks(table.n_rows(), 32), |rows| {
         let values = table.gather(&Vec::from_iter(0..width), &Rows::Span(rows.clone()));
-        let mut sums = vec![0.0; rows.len() * NARROW];
-        crate::vectorized!(for (row, sums) in values.chunks(width).zip(sums.chunks_mut(NARROW)) {
-            for (part, terms) in row.chunks(NARROW).zip(terms.chunks(NARROW)) {
-                for ((sum, x), (origin, factor)) in sums.iter_mut().zip(part).zip(terms) {
-                    *sum += (x - origin) * factor;
+        let mut out = Vec::with_capacity(rows.len() * 2 * HALF);
+        crate::vectorized!(for row in values.chunks(width) {
+            for runs in &halves {
+                let mut sums = [0.0; 2 * HALF];
+                for (part, (rotation, factors)) in row.chunks(HALF).zip(runs) {
+                    for ((sum, x), factor) in sums[*rotation..].iter_mut().zip(part).zip(factors) {
+                        *sum += x * factor;
+                    }
                 }
+                out.extend((0..HALF).map(|at| sums[at] + sums[at + HALF]));
             }
         });
-        Ok(sums)
+        Ok(out)
     })?;
-    by_column(&Table::from_rows(rows.concat(), NARROW)?, &Rows::Span(0..table.n_rows()))
+    by_column(&Table::from_rows(rows.concat(), 2 * HALF)?, &Rows::Span(0..table.n_rows())).map(Some)
 }
 
 /// About `size` weighted rows on which any centres cost about what they do on the table.
