@@ -16,7 +16,7 @@ from multiclust.tables.cells import GLANCE, Column, filled_rows, looks_numeric
 _LABEL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma)\W*")
 _CAPTION = re.compile(r"\D+:(\s|$)|[*©†(]")
 _HEADING = re.compile(
-    r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte|bron)\s*:|\(?[\d,]+ (rows?|records?)\b"
+    r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte|bron)\s*:|\(?[\d,]+ (rows?|records?)\b|.*:$"
 )
 _MOST_REMARKS = 20
 
