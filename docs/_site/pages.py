@@ -27,7 +27,8 @@ RESULTS = {
 def reference_page(name: str) -> str:
     """An entry for each name that a module exports. What the package itself exports stands there alone."""
     module, package = import_module(name), import_module("multiclust")
-    own = [n for n in module.__all__ if module is package or n not in package.__all__]
+    names = dict.fromkeys([*module.__all__, *(name for name in all_methods() if name in vars(module))])
+    own = [n for n in names if module is package or n not in package.__all__]
     paths = [f"{name}.{n}" for n in sorted(own, key=lambda n: (n[0].islower(), n.lower()))]
     entries = [f"::: {path}" for path in [*paths, *RESULTS.get(name, [])]]
     return "\n\n".join([f"# {name}", module.__doc__ or "", *entries])
