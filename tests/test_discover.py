@@ -167,3 +167,11 @@ def test_stability_tells_firm_clusters_from_an_arbitrary_cut():
 def test_a_dense_cluster_does_not_split_one_that_is_even_in_its_column(name):
     X, labels = elki_table(name)
     assert mc.metrics.labelings_score(labels, Discover(n_resamples=0).fit(X).assignment_) > 0.9
+
+
+@pytest.mark.parametrize("seed", [0, 1, 4])
+def test_none_is_told_from_little_at_any_seed(seed):
+    cards = pd.read_csv(shared("real/CC GENERAL.csv")).select_dtypes("number")
+    style = 2 * (cards.ONEOFF_PURCHASES > 0) + (cards.INSTALLMENTS_PURCHASES > 0)
+    counts = pd.crosstab(fit(cards, random_state=seed).assignment_.labels[:, 0], style)
+    assert counts.max(axis=1).sum() > 0.97 * len(cards)

@@ -15,6 +15,11 @@ pub fn is_continuous(ties: &[Cells], n_known: usize) -> bool {
     ties.len() >= MANY_VALUES && ties.iter().all(|tie| tie.len() as f64 <= (TIED * n_known as f64).max(2.0))
 }
 
+/// Whether the least of many values is so common that it is a state of its own.
+pub fn has_none(ties: &[Cells], n_known: usize) -> bool {
+    ties.len() >= MANY_VALUES && ties[0].len() as f64 >= SPIKE * n_known as f64
+}
+
 /// The shifted logarithm, from either end, under which these sorted values are nearest to normal.
 fn unskewing(order: Cells) -> impl Fn(f64) -> f64 {
     let (low, high) = (order[0].0 / 2.0, order[order.len() - 1].0 / 2.0);
@@ -47,7 +52,7 @@ pub fn levels(order: Cells, ties: &[Cells], places: &[f32], continuous: bool) ->
                 levels[row] = unskewed(value + part * step) as f32;
             }
         }
-    } else if ties.len() >= MANY_VALUES && ties[0].len() as f64 >= SPIKE * order.len() as f64 {
+    } else if has_none(ties, order.len()) {
         ties[0].iter().for_each(|&(_, row)| levels[row] = 0.0);
     }
     standardize(&mut levels);

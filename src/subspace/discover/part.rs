@@ -58,6 +58,27 @@ impl<'a> Part<'a> {
         self.halve(self.levels(), |_| 1.0).1.map(|rows| Self::new(self.columns, rows))
     }
 
+    /// The cut between "none" and "some" that explains most of the other columns: its sum of squares and sides.
+    ///
+    /// It must explain more variance than `least`; that of one column is 1.
+    pub fn none_and_some(&self, least: f32) -> Option<(f32, [Self; 2])> {
+        let is_none = |slot: usize, row: u32| self.columns[slot].spans[row as usize][0] == 0.0;
+        let explained = |slot: usize| {
+            let flags = Values::new(self.rows.iter().map(|&row| f32::from(is_none(slot, row))).collect());
+            let others = self.levels().iter().enumerate().filter(|other| other.0 != slot);
+            let shares = others.map(|(_, other)| {
+                let dot = vectorized!(sum_pairs(&other.offsets, &flags.offsets, |x, y| or_zero(x) * y));
+                dot * dot / (other.squares * flags.squares).max(1e-6)
+            });
+            (shares.sum::<f32>(), slot)
+        };
+        let slots = (0..self.columns.len()).filter(|&slot| self.columns[slot].has_none);
+        let (variance, slot) =
+            slots.map(explained).filter(|cut| cut.0 > least).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (none, some) = self.rows.iter().partition(|&&row| is_none(slot, row));
+        Some((variance * self.rows.len() as f32, [none, some].map(|rows| Self::new(self.columns, rows))))
+    }
+
     /// How far the greatest eigenvalue of the rows' correlations is above chance, and one half of them.
     pub fn dependence(&self) -> (f32, Vec<u32>) {
         let (eigenvalue, [side, _]) = self.halve(self.places(), |one| one.count / one.squares.max(1e-12));

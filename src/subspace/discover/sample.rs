@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::levels::{Cells, into_gap, is_continuous, levels};
+use super::levels::{Cells, has_none, into_gap, is_continuous, levels};
 use crate::error::Result;
 use crate::job::Job;
 use crate::random::{Rng, stream};
@@ -19,6 +19,8 @@ const NARROW: f32 = 0.1;
 pub struct Column {
     pub categorical: bool,
     pub continuous: bool,
+    /// Whether its least value is a state of its own, as zero is among amounts.
+    pub has_none: bool,
     pub values: Vec<f64>,
     /// The ranks, as shares, that each row's value covers together with its ties.
     pub spans: Vec<[f32; 2]>,
@@ -70,6 +72,7 @@ impl Column {
         Self {
             categorical,
             continuous,
+            has_none: !categorical && has_none(&ties, order.len()),
             values,
             spans,
             places,

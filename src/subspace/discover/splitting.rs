@@ -42,9 +42,13 @@ fn split(sample: &Sample, parts: &[Part], classes: &Classes, saved: f64) -> Opti
     large.sort_by_key(|part| std::cmp::Reverse(part.rows.len()));
     // The first split must not depend on gaps: it is also how a gradient is halved.
     if classes.count > 1 && !is_discrete(columns) {
-        let mut at_gaps = large.iter().map(|part| part.halves()).filter(are_apart).take(ATTEMPTS);
+        // The main axis mixes "none" with "little", so the border between them is tried as it is.
+        let mut at_none: Vec<_> = large.iter().filter_map(|part| part.none_and_some(SLANTED)).collect();
+        at_none.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let at_none = at_none.into_iter().take(ATTEMPTS).map(|(_, sides)| sides).filter(are_apart);
+        let on_axis = large.iter().map(|part| part.halves()).filter(are_apart).take(ATTEMPTS);
         // EM sees no gap that lies in one column alone, and would blur it.
-        if let Some(finer) = at_gaps.find_map(|[side, _]| refit(&side.rows, 1)) {
+        if let Some(finer) = at_none.chain(on_axis).find_map(|[side, _]| refit(&side.rows, 1)) {
             return Some(finer);
         }
     }
