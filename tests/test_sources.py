@@ -161,8 +161,8 @@ def digits():
 @pytest.mark.parametrize(("method", "least"), list(zip(PARTITIONS, [0.81, 0.81, 0.88, 0.88], strict=True)))
 def test_quality_on_handwritten_digits(method, least):
     sources, true = digits()
-    found = [method(10, random_state=seed).fit_predict(sources) for seed in range(2)]
-    assert np.mean([normalized_mutual_info_score(true, labels) for labels in found]) >= least
+    found = [method(10, random_state=seed).fit_predict(sources) for seed in range(5)]
+    assert np.median([normalized_mutual_info_score(true, labels) for labels in found]) >= least
 
 
 def random_graph(rng, size):

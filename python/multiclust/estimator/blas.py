@@ -10,14 +10,25 @@ from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _limits: list[Any] = []
-_controller = cache(ThreadpoolController)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _hand_over() -> None:
+    """Let any thread change the limit next: threadpoolctl reserves that until a ``with`` block ends."""
+    with _blas().limit():
+        pass
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread while any fit runs: its sums depend on its thread count."""
     with _lock:
-        _limits.append(_limits[0] if _limits else _controller().limit(limits=1, user_api="blas"))
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
+        _hand_over()
     try:
         yield
     finally:
@@ -25,3 +36,4 @@ def serial_blas() -> Iterator[None]:
             limit = _limits.pop()
             if not _limits:
                 limit.restore_original_limits()
+                _hand_over()
