@@ -20,21 +20,26 @@ def lend(
     ``numeric`` says of each whether its numbers stand for themselves. Other cells go through
     ``convert``, which takes the column's place in ``positions`` and one distinct value.
     """
-    most = 2 * len(positions) > len(frame.names) > 3
-    array = frame.block() if frame.array is None and most and all(numeric) else frame.array
-    if array is not None and all(numeric):
-        return _core.Table(array, positions)
-    if (matrix := frame.sparse) is not None and all(numeric):
-        rows = np.ascontiguousarray(matrix.indices, np.int32)
-        return _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data).select(
-            positions
-        )
+    if all(numeric) and (table := _lend_whole(frame, positions)) is not None:
+        return table
     columns = list(map(frame.column, positions))
     coded = [slot for slot, column in enumerate(columns) if not (numeric[slot] and is_numeric(column))]
     for slot, column in zip(coded, _encode_all([columns[slot] for slot in coded], frame.n_rows), strict=True):
         columns[slot] = column
     chunks = [_chunks(column, partial(convert, slot)) for slot, column in enumerate(columns)]
     return _core.Table.from_chunks(frame.n_rows, chunks)
+
+
+def _lend_whole(frame: Frame, positions: Sequence[int]) -> _core.Table | None:
+    """Numeric columns from the frame as one matrix, if it is one or can cheaply be made one."""
+    most = 2 * len(positions) > len(frame.names) > 3
+    array = frame.block() if frame.array is None and most else frame.array
+    if array is not None:
+        return _core.Table(array, positions)
+    if (matrix := frame.sparse) is None:
+        return None
+    rows = np.ascontiguousarray(matrix.indices, np.int32)
+    return _core.Table.from_sparse(frame.n_rows, matrix.indptr.tolist(), rows, matrix.data).select(positions)
 
 
 def is_numeric(column: Any) -> bool:

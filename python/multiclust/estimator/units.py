@@ -35,7 +35,7 @@ class Sizes(NamedTuple):
         known = np.count_nonzero(values == values, axis=1, keepdims=True)
         far = (FAR_SHARE * known + 0.9).astype(int)
         low, high = (np.take_along_axis(values, at, axis=1) for at in (far, known - 1 - far))
-        whole = _half_ranges(features)[:, None]
+        whole = half_ranges(features)[:, None]
         ranges = np.where(high > low, high - low, np.where(whole > 0, whole, 0.5))
         shares = (values.clip(low, high) - low) / ranges
         shares = np.nan_to_num(shares - np.nansum(shares, axis=1, keepdims=True) / known.clip(1))
@@ -48,20 +48,21 @@ class Sizes(NamedTuple):
         return bool(self.ranges.max() / UNEQUAL_RANGES > self.ranges.min())
 
 
-def _half_ranges(features: Features) -> Floats:
+def half_ranges(features: Features) -> Floats:
+    """Half of each feature's range, which cannot overflow."""
     return np.array([0.5 * high - 0.5 * low for _, low, high, _ in features.summary])
 
 
 def may_have_unlike_units(features: Features) -> bool:
     """`Sizes.unlike` on the whole ranges, which are known without reading a row."""
-    ranges = _half_ranges(features)
+    ranges = half_ranges(features)
     return Sizes(ranges, ranges).unlike()
 
 
 def rescaled(features: Features, sizes: Sizes) -> tuple[Features, Scale]:
     """The features in like units, with a note, and the scale that made them so."""
     # A far value would inflate its column's standard deviation, and so crush the other values.
-    far = bool((_half_ranges(features) / _FAR > sizes.ranges).any())
+    far = bool((half_ranges(features) / _FAR > sizes.ranges).any())
     how = "scaled by their quartiles" if far else "standardised"
     features.notes.append(f"The columns are in unlike units, so they were {how}; scale='none' keeps them.")
     scale: Scale = "robust" if far else "standard"

@@ -10,6 +10,7 @@ from multiclust.estimator import Estimator, Features
 from multiclust.estimator.units import (
     MEASURED_ROWS,
     Sizes,
+    half_ranges,
     may_have_unlike_units,
     rescaled,
 )
@@ -30,7 +31,7 @@ class RadiusEstimator(Estimator):
             check_eps(eps)
         if eps is not None or self.scale is not None:
             return features
-        ranges = [0.5 * high - 0.5 * low for _, low, high, _ in features.summary]
+        ranges = half_ranges(features)
         ordinary = min(ranges) > 1e20 * SMALLEST_EPS and max(ranges) < 1e-20 * LARGEST_EPS
         must = not ordinary or any(features.categories)
         if must or may_have_unlike_units(features):
